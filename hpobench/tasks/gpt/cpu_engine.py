@@ -12,18 +12,20 @@ from hpobench.tasks.gpt.model import GPT
 from hpobench.tasks.gpt.optimiser import AdamW
 from hpobench.tasks.gpt.validation import UNSCORED
 
-_PIECE_ELEMENTS = 1 << 20  # in a piece's widest activation, for each thread
+_PIECE_ELEMENTS = 1 << 21  # in a piece's widest activation, for each thread
+_MOST_THREADS_COUNTED = 4  # pieces grow no further, which bounds memory
 
 
 class CpuEngine:
     def __init__(self, model: GPT, optimiser: AdamW, text: np.ndarray, dropout: float) -> None:
         prepare_process()
         self.dropout = dropout
-        self._model, self._optimiser, self._text = model, optimiser, text
+        self._model, self._optimiser = model, optimiser
         shape = model.shape
         widest = max(4 * shape.n_embd, shape.n_head * shape.block_size, shape.vocabulary)
-        self.most_windows = max(1, _PIECE_ELEMENTS * torch.get_num_threads() // (widest * shape.block_size))
-        self._window = np.arange(shape.block_size + 1)
+        elements = _PIECE_ELEMENTS * min(torch.get_num_threads(), _MOST_THREADS_COUNTED)
+        self.most_windows = max(1, elements // (widest * shape.block_size))
+        self._windows = np.lib.stride_tricks.sliding_window_view(text, shape.block_size + 1)
 
     def train(self, starts: np.ndarray, rates: Sequence[float], bits: np.random.BitGenerator) -> None:
         """A step for each rate, on the windows of the text that begin at its row of `starts`."""
@@ -45,14 +47,17 @@ class CpuEngine:
 
     def _find_gradient(self, starts: np.ndarray, bits: np.random.BitGenerator) -> None:
         model = self._model
-        windows = self._text[starts[:, None] + self._window].astype(np.int64)
-        token_count = len(starts) * model.shape.block_size
-        for index, piece in enumerate(np.array_split(windows, -(-len(windows) // self.most_windows))):
+        batch_size = len(starts)
+        token_count = batch_size * model.shape.block_size
+        pieces = -(-batch_size // self.most_windows)
+        for index in range(pieces):
+            piece = starts[batch_size * index // pieces : batch_size * (index + 1) // pieces]
+            windows = torch.from_numpy(self._windows[piece].astype(np.int64))
             ops = CpuOps(self.dropout, bits)
-            logits = model.logits(ops, torch.from_numpy(piece[:, :-1]))
+            logits = model.logits(ops, windows[:, :-1])
             # Cross-entropy's gradient is the predicted distribution less the one-hot target.
             grad = logits.softmax(-1, dtype=torch.float32)
-            grad.numpy()[np.arange(len(grad)), piece[:, 1:].ravel()] -= 1
+            grad.scatter_(1, windows[:, 1:].reshape(-1, 1), -1.0, reduce="add")
             ops.backward(grad.mul_(1 / token_count).to(model.dtype))
             if index == 0:
                 model.master_grad.copy_(model.working_grad)

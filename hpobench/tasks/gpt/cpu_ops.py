@@ -40,20 +40,20 @@ class CpuOps:
         return grad
 
     def embed(self, tokens: Tensor, by_token: Parameter, by_position: Parameter) -> Tensor:
-        self._batch, self._block = tokens.shape
-        dtype = by_token.value.dtype
+        self._batch, self._block = batch, block = tokens.shape
         # With a vocabulary of characters, a product with one-hot columns beats a transposed look-up.
-        chosen = torch.zeros(len(by_token.value), tokens.numel(), dtype=dtype)
+        chosen = torch.zeros(len(by_token.value), batch * block, dtype=by_token.value.dtype)
         chosen.scatter_(0, tokens.reshape(1, -1), 1.0)
-        positions = _one_hot_positions(self._batch, self._block, dtype)
 
         def backward(grad: Tensor) -> Tensor:
             by_token.grad.addmm_(chosen, grad.T)  # on top of what `unembed` wrote: the weight is tied
-            torch.mm(positions, grad.T, out=by_position.grad)
+            by_position.grad.copy_(grad.view(-1, batch, block).sum(1).T)
             return grad
 
         self._record(backward)
-        return torch.mm(by_token.value.T, chosen).addmm_(by_position.value.T, positions)
+        x = torch.mm(by_token.value.T, chosen)
+        x.view(-1, batch, block).add_(by_position.value.T.contiguous().unsqueeze(1))
+        return x
 
     def norm(self, x: Tensor, gain: Parameter) -> Tensor:
         # Batch norm standardises columns, and a column here is one token's features: this is LayerNorm.
@@ -103,32 +103,33 @@ class CpuOps:
         head_size = len(qkv) // (3 * n_head)
 
         def split_heads(x: Tensor) -> Tensor:
-            return x.view(-1, head_size, batch, block).transpose(1, 2).reshape(-1, head_size, block)
+            return x.view(-1, head_size, batch, block).transpose(1, 2).contiguous().flatten(0, 1)
 
         def join_heads(x: Tensor) -> Tensor:
             return x.view(-1, batch, head_size, block).transpose(1, 2).reshape(-1, batch * block)
 
         heads = split_heads(qkv)
         query, key, value = heads.chunk(3)
-        weights = _causal_softmax(query, key)
-        words = self._random_words(weights)
-        kept = self._drop(weights, words)
+        # The attention weights are `odds * shares`. That product is never formed: `shares`, and dropout's
+        # scale with it, goes on the output, which is smaller.
+        odds, shares = _causal_odds(query, key)
+        kept = self._drop(odds, self._random_words(odds))
+        output_scale = shares * self._scale
 
         def backward(grad: Tensor) -> Tensor:
-            grad = split_heads(grad).mul_(self._scale)
+            grad = split_heads(grad).mul_(output_scale)
             heads_grad = torch.empty_like(heads)
             query_grad, key_grad, value_grad = heads_grad.chunk(3)
-            torch.bmm(grad, kept, out=value_grad)
-            weights_grad = self._drop(torch.bmm(grad.mul_(head_size**-0.5).mT, value), words)
-            scores_grad = torch._softmax_backward_data(weights_grad, weights, -1, weights.dtype)
-            torch.bmm(key, scores_grad.mT, out=query_grad)
-            torch.bmm(query, scores_grad, out=key_grad)
+            torch.bmm(grad, kept.mT, out=value_grad)
+            # Softmax's gradient: each weight times its own gradient, less its share of their sum.
+            weighted = torch.bmm(value.mT, grad.mul_(head_size**-0.5)).mul_(kept)
+            scores_grad = weighted.sub_(odds.mul_(weighted.sum(1, keepdim=True).mul_(shares)))
+            torch.bmm(key, scores_grad, out=query_grad)
+            torch.bmm(query, scores_grad.mT, out=key_grad)
             return join_heads(heads_grad)
 
         self._record(backward)
-        # Dropout's scale goes on the output, which is smaller than the weights.
-        mixed = torch.bmm(value, kept.mT)
-        return join_heads(mixed if words is None else mixed.mul_(self._scale))
+        return join_heads(torch.bmm(value, kept).mul_(output_scale))
 
     def residual(self, x: Tensor, branch: Callable[[Tensor], Tensor]) -> Tensor:
         branch_start = len(self._tape)
@@ -159,12 +160,16 @@ class CpuOps:
             self._tape.append(backward)
 
     def _random_words(self, like: Tensor) -> Tensor | None:
-        """A fresh random int16 for each element, four to a draw; None when nothing is to be dropped."""
+        """A uniform random int16 for each element; None when nothing is to be dropped."""
         if self._bits is None or not self._dropped_values:
             return None
+        # A word's low byte matters only when its high byte ties with the threshold's. So each fresh byte
+        # serves twice, as one word's high byte and another's low byte, which halves the bytes drawn.
         count = like.numel()
-        words = self._bits.random_raw((count + 3) // 4).view(np.int16)[:count].reshape(like.shape)
-        return torch.from_numpy(words).to(_INTEGER_LIKE[like.dtype])
+        even = count + count % 2
+        fresh = self._bits.random_raw(even // 8 + 1).view(np.uint8)
+        words = np.concatenate((fresh[:even], fresh[1 : even + 1])).view(np.int16)[:count]
+        return torch.from_numpy(words.reshape(like.shape)).to(_INTEGER_LIKE[like.dtype])
 
     def _drop(self, x: Tensor, words: Tensor | None) -> Tensor:
         if words is None:
@@ -173,28 +178,30 @@ class CpuOps:
         return _aten.threshold_backward.default(x.view(words.dtype), words, self._threshold).view(x.dtype)
 
 
-def _causal_softmax(query: Tensor, key: Tensor) -> Tensor:
-    """Attention weights (heads, query, key) from queries and keys (heads, features, positions)."""
+def _causal_odds(query: Tensor, key: Tensor) -> tuple[Tensor, Tensor]:
+    """Exponentiated scores (heads, key, query), and the reciprocal of each query's total."""
     _, head_size, block = query.shape
-    future = _future_mask(block, query.dtype)
-    # Softmax spends most of its time on each row's maximum, which only guards against overflow. So try
-    # without, and let the totals tell whether that was safe.
-    weights = torch.baddbmm(future, query.mT, key, alpha=head_size**-0.5 * math.log2(math.e)).exp2_()
-    totals = weights.sum(-1, keepdim=True)
+
+    def scores() -> Tensor:
+        # In base 2, where the exponential is cheapest.
+        future = _future_mask(block, query.dtype)
+        return torch.baddbmm(future, key.mT, query, alpha=head_size**-0.5 * math.log2(math.e))
+
+    # Softmax spends most of its time finding maxima, which only guard against overflow. So try without
+    # them, and let the totals tell whether that was safe.
+    odds = scores().exp2_()
+    totals = odds.sum(1, keepdim=True)
     least, most = totals.aminmax()
-    if least.item() > 1 / _SAFE_TOTAL and most.item() < _SAFE_TOTAL:
-        return weights.mul_(totals.reciprocal_())
-    return torch.baddbmm(future, query.mT, key, alpha=head_size**-0.5).softmax(-1)
+    if not (least.item() > 1 / _SAFE_TOTAL and most.item() < _SAFE_TOTAL):
+        raw = scores()
+        odds = raw.sub_(raw.float().amax(1, keepdim=True).to(raw.dtype)).exp2_()
+        totals = odds.sum(1, keepdim=True)
+    return odds, totals.reciprocal_()
 
 
 @lru_cache(maxsize=4)
 def _future_mask(block: int, dtype: torch.dtype) -> Tensor:
-    return torch.full((block, block), -math.inf, dtype=dtype).triu_(1)
-
-
-@lru_cache(maxsize=4)
-def _one_hot_positions(batch: int, block: int, dtype: torch.dtype) -> Tensor:
-    return torch.eye(block, dtype=dtype).repeat(1, batch)
+    return torch.full((block, block), -math.inf, dtype=dtype).tril_(-1)
 
 
 @lru_cache(maxsize=4)

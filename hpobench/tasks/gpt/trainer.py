@@ -61,12 +61,15 @@ class Trainer:
 
     def advance(self, steps: int) -> float:
         """Train for `steps` and return the validation loss, which is not finite if training has diverged."""
+        self.train(steps)
+        return self.evaluate()
+
+    def train(self, steps: int) -> None:
         start_count = len(self._corpus.train) - self._model.shape.block_size
         starts = self._batches.integers(start_count, size=(steps, self._batch_size))
         rates = [self._optimiser.lr * self._settings.lr_fraction(self.step + ahead) for ahead in range(steps)]
         self._engine.train(starts, rates, self._dropout_bits)
         self.step += steps
-        return self.evaluate()
 
     def evaluate(self, whole: bool = False) -> float:
         """Nats a character, over the scored characters or the whole validation text."""

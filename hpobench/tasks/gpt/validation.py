@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 UNSCORED = -100  # the target that `cross_entropy` ignores
-_SPAN = 256  # long beside a block, since the windows at a span's two ends are partly wasted
+_SPAN = 512  # long beside a block, since the windows at a span's two ends are partly wasted
 
 
 def scored_spans(length: int, eval_chars: int | None) -> list[tuple[int, int]]:
