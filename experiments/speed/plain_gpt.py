@@ -101,11 +101,12 @@ class PlainTrainer:
         self.model = PlainGPT(vocabulary, params).to(device)
         self._loss = torch.compile(self.model) if self._on_gpu else self.model
         weights = list(self.model.parameters())
+        groups: list[dict[str, Any]] = [
+            {"params": [weight for weight in weights if weight.dim() == 2]},
+            {"params": [weight for weight in weights if weight.dim() == 1], "weight_decay": 0.0},
+        ]
         self.optimiser = torch.optim.AdamW(
-            [
-                {"params": [weight for weight in weights if weight.dim() == 2]},
-                {"params": [weight for weight in weights if weight.dim() == 1], "weight_decay": 0.0},
-            ],
+            groups,
             lr=params["lr"],
             betas=(params["beta1"], params["beta2"]),
             eps=params["eps"],

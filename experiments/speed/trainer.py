@@ -132,7 +132,8 @@ def compare_steps(options: argparse.Namespace, ours: ProcessPoolExecutor, plain:
     if warm_ratios:
         print(
             f"geometric mean over {len(warm_ratios)} drawn shapes: "
-            f"{statistics.geometric_mean(warm_ratios):.2f}x ({min(warm_ratios):.2f} to {max(warm_ratios):.2f}); "
+            f"{statistics.geometric_mean(warm_ratios):.2f}x "
+            f"({min(warm_ratios):.2f} to {max(warm_ratios):.2f}); "
             f"first interval, set-up included: {statistics.geometric_mean(first_ratios):.2f}x"
         )
 

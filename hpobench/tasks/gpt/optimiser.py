@@ -52,7 +52,7 @@ class AdamW:
                 second,
                 [],
                 [self.updates],
-                lr=lr,  # type: ignore[arg-type]  # the stubs have one overload for each of the two types
+                lr=lr,
                 beta1=self.beta1,
                 beta2=self.beta2,
                 weight_decay=decay,

@@ -41,8 +41,8 @@ def validation_batches(
     # Empty windows fill the last batch, because each new size has kernels generated for it.
     windows = np.pad(windows, ((0, -len(windows) % batches), (0, 0)))
     for batch in np.split(windows, batches):
-        first, start, stop = np.split(batch, 3, axis=1)
-        places = first + np.arange(block_size)
+        firsts, starts, stops = np.split(batch, 3, axis=1)
+        places = firsts + np.arange(block_size)
         inputs = tokens.take(places - 1, mode="clip").astype(np.int64)
         targets = tokens.take(places, mode="clip").astype(np.int64)
-        yield inputs, np.where((start <= places) & (places < stop), targets, UNSCORED)
+        yield inputs, np.where((starts <= places) & (places < stops), targets, UNSCORED)
