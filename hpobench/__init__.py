@@ -1,0 +1,17 @@
+"""A reproducible benchmark harness for hyperparameter optimisation."""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from hpobench.api import InputError, RunError, load_runs, load_traces, run, study, train
+
+__all__ = ["InputError", "RunError", "load_runs", "load_traces", "run", "study", "train"]
+
+
+def __getattr__(name: str) -> Any:
+    # On demand, so that the command line and the trainer start without the rest.
+    if name in __all__:
+        import importlib
+
+        return getattr(importlib.import_module("hpobench.api"), name)
+    raise AttributeError(f"module 'hpobench' has no attribute {name!r}")

@@ -1,0 +1,29 @@
+"""The names in stored runs and studies. docs/formats.md describes them."""
+
+RUN_FORMAT = 1
+
+RUN_FILE = "run.json"
+TRACE_FILE = "trace.csv"
+TRIALS_FILE = "trials.csv"
+LINEAGE_FILE = "lineage.csv"
+SCHEDULE_FILE = "schedule.json"
+PLOT_FILE = "trace.png"
+WEIGHTS_FILE = "weights.pt"
+LOG_FILE = "workers.log"
+RUN_FILES = (
+    *(TRACE_FILE, TRIALS_FILE, LINEAGE_FILE, SCHEDULE_FILE, PLOT_FILE, WEIGHTS_FILE, LOG_FILE),
+    RUN_FILE,
+)
+
+TRACE_COLUMNS = ("wallclock_s", "trial", "worker", "step", "val_loss", "best_val_loss", "busy_s")
+TRIAL_COLUMNS = ("trial", "status", "origin", "steps", "best_val_loss")
+LINEAGE_COLUMNS = ("wallclock_s", "trial", "parent", "step")
+RESERVED_NAMES = frozenset((*TRACE_COLUMNS, *TRIAL_COLUMNS, *LINEAGE_COLUMNS, "task", "loss", "cost_s"))
+
+ACTIONS = ("pruned", "promoted", "model_picks", "exploits")
+
+STUDY_FORMAT = 1
+
+STUDY_FILE = "study.json"
+ARCHIVE_FILE = "runs.sqlite"
+RUNS_FOLDER = "runs"

@@ -1,0 +1,69 @@
+"""The one parallel map behind studies and recordings, on this machine or on a Ray cluster."""
+
+import os
+import signal
+import threading
+import time
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
+from typing import TypeVar
+
+import joblib
+
+from hpobench.core.errors import RunError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_PARENT_CHECK_S = 0.2
+
+
+def parallel_map(
+    work: Callable[[Item], Result], items: Iterable[Item], jobs: int, on_cluster: bool = False
+) -> Iterator[Result]:
+    """Results as they finish, in any order. With one job the work is done in this process.
+
+    `on_cluster` needs a joined cluster, whose workers may not see this machine's files.
+    """
+    if on_cluster:
+        from hpobench.backends.cluster import map_on_cluster
+
+        yield from map_on_cluster(work, items, jobs)
+        return
+    if jobs == 1:
+        yield from map(work, items)
+        return
+    run = joblib.Parallel(
+        jobs,
+        return_as="generator_unordered",
+        batch_size=1,
+        initializer=_follow_parent,
+        initargs=(os.getpid(),),
+    )
+    results = run(joblib.delayed(work)(item) for item in items)
+    try:
+        for result in results:  # noqa: UP028 (`yield from` would close it with the warning on)
+            yield result
+    except BrokenExecutor:
+        raise RunError(
+            "A worker process died, by a crash or for lack of memory. What had finished is kept: run the "
+            "same command again to go on."
+        ) from None
+    finally:
+        with warnings.catch_warnings():
+            # joblib remarks on work that was abandoned, which after an interruption is the intent.
+            warnings.simplefilter("ignore")
+            results.close()
+
+
+def _follow_parent(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and don't outlive it even if it is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(_PARENT_CHECK_S)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,60 @@
+"""A run, checked and with every `auto` settled, before anything starts."""
+
+import hashlib
+import json
+from collections import Counter
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from hpobench.backends.settings import BackendSettings
+from hpobench.core.budget import Budget
+from hpobench.core.ledger import Schedule
+from hpobench.core.task import Task
+
+if TYPE_CHECKING:
+    from hpobench.methods.method import Method, MethodSpec
+
+# Where the data lies changes no result. What it holds is in the key, by its sha256.
+_LOCATIONS = ("path", "target", "space", "url")
+
+
+@dataclass(frozen=True)
+class Plan:
+    # As run.json records it, but for the seed.
+    config: dict[str, Any]
+    seed: int
+    task: Task
+    budget: Budget
+    backend: BackendSettings
+    keep_weights: bool
+    # A search has a method, and a single training a schedule.
+    method: "MethodSpec | None"
+    schedule: Schedule = ()
+    method_sha256: str = ""
+
+    @property
+    def keeps_best_state(self) -> bool:
+        return self.keep_weights or self.task.appraises
+
+    def build_method(self) -> "Method":
+        from hpobench.methods.context import Context
+        from hpobench.methods.method import Method
+
+        assert self.method
+        evaluations = self.task.count_evaluations(self.budget)
+        prior = self.task.prior(self.seed)
+        return Method.build(
+            self.method, Context(self.task.space, self.budget, evaluations, self.seed, prior, Counter())
+        )
+
+    def fingerprint(self) -> str:
+        """Equal for two plans if they have the same configuration and data, whatever their seeds."""
+        config = self.config | {
+            "task": {key: value for key, value in self.config["task"].items() if key not in _LOCATIONS},
+            "method": {
+                key: value for key, value in self.config.get("method", {}).items() if key != "summary"
+            },
+            "backend": self.backend.model_dump(exclude={"address", "storage"}),
+        }
+        identity = [config, self.task.name, self.task.data_sha256, self.method_sha256]
+        return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,166 @@
+"""A character-level GPT on a text, as a task. Only the processes that train import torch."""
+
+import dataclasses
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import (
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+)
+
+from hpobench.core.budget import Budget
+from hpobench.core.errors import InputError
+from hpobench.core.plugins import checked
+from hpobench.core.space import Params
+from hpobench.core.task import Evaluation, Learner, Task
+from hpobench.tasks.gpt import corpus, texts
+from hpobench.tasks.gpt.cost import CostModel
+from hpobench.tasks.gpt.hyperparameters import gpt_space
+from hpobench.tasks.gpt.settings import TrainerSettings
+
+if TYPE_CHECKING:
+    from hpobench.tasks.gpt.trainer import Trainer
+
+# A model that guesses uniformly scores ln(vocabulary). One that does this many times worse has blown up.
+DIVERGED_OVER_UNIFORM = 2.0
+_DRAWS_FOR_MEAN_COST = 256
+
+
+class GptTask(Task):
+    @checked
+    def __init__(
+        self,
+        *,
+        name: Literal["shakespeare", "pydocs", "text"],
+        space: dict[str, Any] | None,
+        params: Params,
+        model: Params,
+        cost: CostModel,
+        device: Literal["cpu", "cuda"],
+        precision: Literal["auto", "bf16", "fp32"],
+        eval_chars: PositiveInt | None,
+        warmup_steps: NonNegativeInt,
+        cosine_steps: PositiveInt | None,
+        final_lr_fraction: Annotated[float, Field(ge=0, le=1)],
+        clip: PositiveFloat | None,
+        cuda_graph: bool,
+        path: Path | None = None,
+        url: str = "",
+    ) -> None:
+        """`model` gives the hyperparameters that neither the space nor `params` does."""
+        self.space = gpt_space(space, params, model)
+        self.cost = cost
+        self.settings = TrainerSettings(
+            eval_chars=eval_chars,
+            device=device,
+            precision=precision,
+            warmup_steps=warmup_steps,
+            cosine_steps=cosine_steps,
+            final_lr_fraction=final_lr_fraction,
+            clip=clip,
+            cuda_graph=cuda_graph,
+        )
+        self._fixed = model
+        if name == "text":
+            if path is None:
+                raise InputError("task=text needs task.path=FILE.")
+            self.name, self.corpus = path.stem, texts.text_file(path)
+        else:
+            self.name, self.corpus = name, corpus.pydocs() if name == "pydocs" else texts.shakespeare(url)
+        self.data_sha256 = self.corpus.sha256
+        self.diverged_above = DIVERGED_OVER_UNIFORM * math.log(len(self.corpus.vocabulary))
+        self.appraises = eval_chars is not None
+        self._check_text_is_long_enough()
+
+    def start(self, params: Params, seed: int, budget: Budget) -> Learner:
+        return _GptLearner(self, params, seed, budget)
+
+    def budget_defaults(self) -> dict[str, Any]:
+        return {}
+
+    def full_training_s(self, budget: Budget) -> float:
+        prior, total = self.prior(seed=0), 0.0
+        for _ in range(_DRAWS_FOR_MEAN_COST):
+            total += self.modelled_s(prior.draw(), budget.max_steps, self.count_evaluations(budget))
+        return total / _DRAWS_FOR_MEAN_COST
+
+    def modelled_s(self, params: Params, steps: int, evaluations: int) -> float:
+        params, vocabulary = self._fixed | params, len(self.corpus.vocabulary)
+        step_s = self.cost.seconds("step", params, vocabulary, params["batch_size"] * params["block_size"])
+        return steps * step_s + evaluations * self.cost.seconds(
+            "evaluation", params, vocabulary, self.scored_chars
+        )
+
+    def checkpoint_s(self, params: Params) -> float:
+        return self.cost.seconds("checkpoint", self._fixed | params, len(self.corpus.vocabulary), 0)
+
+    @property
+    def scored_chars(self) -> int:
+        return min(self.settings.eval_chars or len(self.corpus.val), len(self.corpus.val))
+
+    def trainer(self, params: Params, seed: int, **changes: Any) -> "Trainer":
+        from hpobench.tasks.gpt.trainer import Trainer
+
+        return Trainer(self.corpus, self._fixed | params, seed, dataclasses.replace(self.settings, **changes))
+
+    def warm_up(self) -> None:
+        tiny = {"block_size": 2, "batch_size": 2, "n_layer": 1, "n_head": 1, "n_embd": 8}
+        self.trainer(tiny, seed=0, eval_chars=64).advance(1)
+
+    def facts(self) -> dict[str, Any]:
+        import torch
+
+        from hpobench.tasks.gpt.trainer import resolve_precision
+
+        gpu = {"gpu": torch.cuda.get_device_name()} if self.settings.device == "cuda" else {}
+        return {"precision": resolve_precision(self.settings), **gpu}
+
+    def appraise(self, params: Params, seed: int, state: Any) -> dict[str, Any]:
+        return {"whole_val_loss": self._restored(params, seed, state).evaluate(whole=True)}
+
+    def save_weights(self, params: Params, seed: int, state: Any, path: Path) -> None:
+        import torch
+
+        weights = self._restored(params, seed, state).weights()
+        torch.save(
+            {"model": weights, "params": self._fixed | params, "vocabulary": self.corpus.vocabulary}, path
+        )
+
+    def _restored(self, params: Params, seed: int, state: Any) -> "Trainer":
+        import torch
+
+        # A cluster's head may have no GPU.
+        trainer = self.trainer(
+            params, seed, device=self.settings.device if torch.cuda.is_available() else "cpu"
+        )
+        trainer.load_state_dict(state)
+        return trainer
+
+    def _check_text_is_long_enough(self) -> None:
+        dimension = self.space.dimensions.get("block_size")
+        block = max(dimension.extremes) if dimension else self._fixed["block_size"]  # type: ignore[type-var]
+        if len(self.corpus.val) <= block:  # type: ignore[operator]
+            raise InputError(
+                f"The text is too short for a block size of {block}: its last tenth, which is for validation, has "
+                f"{len(self.corpus.val)} characters. Use a longer text or a smaller params.block_size."
+            )
+
+
+class _GptLearner:
+    def __init__(self, task: GptTask, params: Params, seed: int, budget: Budget) -> None:
+        self._task, self._params, self._budget = task, params, budget
+        self._trainer = task.trainer(params, seed)
+        self.state_dict = self._trainer.state_dict
+        self.load_state_dict = self._trainer.load_state_dict
+
+    def advance(self) -> Evaluation:
+        step = self._budget.next_evaluation(self._trainer.step)
+        steps = step - self._trainer.step
+        loss = self._trainer.advance(steps)
+        return Evaluation(
+            step, loss, step >= self._budget.max_steps, self._task.modelled_s(self._params, steps, 1)
+        )
