@@ -10,8 +10,9 @@ import sys
 import tempfile
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -22,7 +23,7 @@ from ray._private.node import Node
 
 from hpobench.backends import janitor
 from hpobench.backends.hardware import Hardware
-from hpobench.core.errors import InputError
+from hpobench.core.errors import InputError, RunError
 
 # Ray reads its token once in a process, so every private Ray of this process must use the same.
 _TOKEN = secrets.token_hex(32)
@@ -123,3 +124,26 @@ def _init(**options: Any) -> None:
     finally:
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, handler)
+
+
+def map_on_cluster(work: Callable[[Any], Any], items: Iterable[Any], jobs: int, gpu: bool) -> Iterator[Any]:
+    """Results as they finish. Ray runs an item again elsewhere if its node is lost."""
+    remote = ray.remote(_call).options(num_cpus=1, num_gpus=int(gpu), scheduling_strategy="SPREAD")
+    shared, items = ray.put(work), iter(items)
+    running: list[Any] = []
+    try:
+        while running := running + [
+            remote.remote(shared, item) for item in islice(items, jobs - len(running))
+        ]:
+            # With a timeout, so that signals are heard.
+            ready, running = ray.wait(running, timeout=0.2)
+            yield from ray.get(ready)
+    except ray.exceptions.RayError as error:
+        raise RunError(f"Work on the cluster failed: {getattr(error, 'cause', error)}") from error
+    finally:
+        for call in running:
+            ray.cancel(call, force=True)
+
+
+def _call(work: Callable[[Any], Any], item: Any) -> Any:
+    return work(item)

@@ -88,7 +88,7 @@ class LiveController(_Crewed, TuneController):  # type: ignore[misc]
         )
         self._crew = crew
         # An error in a method ends the run. By default Tune logs it, blames the trial and goes on.
-        self._fail_fast = self.RAISE
+        self._fail_fast = self.RAISE  # type: ignore[assignment]
         logging.getLogger("ray.tune").setLevel(logging.CRITICAL)
 
     def create_trial(self, entry: TrialEntry) -> Trial:

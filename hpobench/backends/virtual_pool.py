@@ -1,4 +1,4 @@
-"""Workers on a virtual clock. They train for real, one at a time, and an event queue says when each is done."""
+"""Workers on a virtual clock. They train for real, one at a time; an event queue says when each is done."""
 
 import heapq
 import itertools

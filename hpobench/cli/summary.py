@@ -51,9 +51,8 @@ def print_summary(plan: Plan, overrides: Overrides, out: Path) -> None:
         lines.append("  " + " ".join(setting(name, value) for name, value in best["params"].items()))
     if plan.method:
         statuses = ", ".join(f"{count} {status}" for status, count in sorted(record["trials"].items()))
-        lines.append(
-            f"{counted(sum(record['trials'].values()), 'trial')} in {duration(record['elapsed_s'])}: {statuses}"
-        )
+        trials = counted(sum(record["trials"].values()), "trial")
+        lines.append(f"{trials} in {duration(record['elapsed_s'])}: {statuses}")
         done = [f"{count} {action.replace('_', ' ')}" for action, count in record["actions"].items() if count]
         startup = f"; start-up {duration(record['startup_s'])}" if record["startup_s"] else ""
         lines.append(

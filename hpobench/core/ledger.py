@@ -103,8 +103,14 @@ class Ledger:
 
     def trials_csv(self) -> str:
         rows = [
-            [t.number, t.status, t.origin, t.steps_trained, t.best_loss if t.best_schedule else "nan"]
-            + self._cells(t.params)
+            [
+                t.number,
+                t.status,
+                t.origin,
+                t.steps_trained,
+                t.best_loss if t.best_schedule else "nan",
+                *self._cells(t.params),
+            ]
             for t in self.started()
         ]
         return self._csv(TRIAL_COLUMNS, rows)

@@ -69,3 +69,10 @@ def _set_aside(path: Path) -> None:
         aside.mkdir()
         for name in left_over:
             (path / name).rename(aside / name)
+
+
+def store_run(path: Path, files: dict[str, str]) -> None:
+    """A run that was carried out elsewhere. run.json goes last, since it is what says that a run is whole."""
+    with claim_run_folder(path) as folder:
+        for name in sorted(files, key=lambda name: name == RUN_FILE):
+            folder.write(name, files[name])

@@ -107,12 +107,17 @@ def _walk(path: Path) -> Iterator[StoredRun]:
             yield StoredRun.in_folder(Path(folder))
 
 
-def _runs_of_study(folder: Path) -> Iterator[StoredRun]:
+def read_study_index(folder: Path) -> list[dict[str, Any]]:
     index = folder / schema.STUDY_FILE
-    study = parse_stored_json(read_text(index, "study index", _MAX_STUDY_BYTES), index, schema.STUDY_FORMAT)
+    return parse_stored_json(read_text(index, "study index", _MAX_STUDY_BYTES), index, schema.STUDY_FORMAT)[
+        "runs"
+    ]
+
+
+def _runs_of_study(folder: Path) -> Iterator[StoredRun]:
     archive = ArchiveReader(folder / schema.ARCHIVE_FILE)
     archived = archive.keys()
-    for run in study["runs"]:
+    for run in read_study_index(folder):
         # Only the last part of the name, so that someone else's index can't point outside its study.
         path = folder / schema.RUNS_FOLDER / Path(run["name"]).name
         if run["name"] in archived:

@@ -130,7 +130,7 @@ class Composer:
 
 def flatten(keys: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """Nested settings as dotted overrides, with paths as text and NumPy's numbers as Python's."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in keys.items():
         if isinstance(value, Mapping):
             flat |= flatten(value, f"{prefix}{key}.")

@@ -11,6 +11,7 @@ from typing import TypeVar
 
 import joblib
 
+from hpobench.backends.hardware import local_hardware
 from hpobench.core.errors import RunError
 
 Item = TypeVar("Item")
@@ -19,8 +20,22 @@ Result = TypeVar("Result")
 _PARENT_CHECK_S = 0.2
 
 
+def default_jobs(threads: int, on_cluster: bool, gpu: bool = False) -> int:
+    if on_cluster:
+        from hpobench.backends.cluster import cluster_hardware
+
+        hardware = cluster_hardware()
+        return max(1, hardware.gpus if gpu else hardware.cores // threads)
+    # Local processes would all take the first card.
+    return 1 if gpu else max(1, local_hardware().cores // threads)
+
+
 def parallel_map(
-    work: Callable[[Item], Result], items: Iterable[Item], jobs: int, on_cluster: bool = False
+    work: Callable[[Item], Result],
+    items: Iterable[Item],
+    jobs: int,
+    on_cluster: bool = False,
+    gpu: bool = False,
 ) -> Iterator[Result]:
     """Results as they finish, in any order. With one job the work is done in this process.
 
@@ -29,7 +44,7 @@ def parallel_map(
     if on_cluster:
         from hpobench.backends.cluster import map_on_cluster
 
-        yield from map_on_cluster(work, items, jobs)
+        yield from map_on_cluster(work, items, jobs, gpu)
         return
     if jobs == 1:
         yield from map(work, items)
@@ -38,6 +53,7 @@ def parallel_map(
         jobs,
         return_as="generator_unordered",
         batch_size=1,
+        max_nbytes=None,
         initializer=_follow_parent,
         initargs=(os.getpid(),),
     )

@@ -36,6 +36,11 @@ class Plan:
     def keeps_best_state(self) -> bool:
         return self.keep_weights or self.task.appraises
 
+    @property
+    def feels_load(self) -> bool:
+        """Whether other work on the machine would change the run's clock."""
+        return getattr(self.backend, "thinking", "measured") == "measured" or self.task.measures_cost
+
     def build_method(self) -> "Method":
         from hpobench.methods.context import Context
         from hpobench.methods.method import Method

@@ -127,7 +127,7 @@ class Planner:
 def _settle_budget(given: dict[str, Any], workers: int, task: Task, space: str | None) -> Budget:
     """`space` is None for a single training, which has no time limit unless the user sets one."""
     defaults = task.budget_defaults()
-    values = {
+    values: dict[str, Any] = {
         key: defaults.get(key) if given[key] == AUTO else given[key] for key in ("max_steps", "eval_every")
     }
     values |= {"workers": workers, "max_trials": given["max_trials"] if space else 1}
@@ -161,7 +161,7 @@ def _check_backend_suits(task: Task, backend: BackendSettings, config: dict[str,
         and config["cost"]["device"] != config["task"]["device"]
     ):
         raise InputError(
-            f"The cost model is for {config['cost']['device']}, but trials train on {config['task']['device']}. "
+            f"The cost model is for {config['cost']['device']}, but trials use {config['task']['device']}. "
             "Fit one with `hpobench calibrate out=cost.yaml`, and pass cost=cost.yaml."
         )
 
@@ -174,13 +174,13 @@ def _with_method(plan: Plan, entries: dict[str, Any]) -> Plan:
     task = plan.task
     if "mutation" in spec.needs and task.replays:
         raise InputError(
-            f"{spec.name} changes hyperparameters in mid-course, and a table can't say what follows. "
-            "Use real training on the virtual clock: backend=sim with task=shakespeare, pydocs, text or custom."
+            f"{spec.name} changes hyperparameters in mid-course, and a table can't say what follows. Use "
+            "real training on the virtual clock: backend=sim with task=shakespeare, pydocs, text or custom."
         )
     if spec.needs and not task.resumable:
         raise InputError(
-            f"{spec.name} pauses or clones trials, so {task.name} needs state_dict() and load_state_dict(state). "
-            "Add them, or use a method that never pauses, such as asha."
+            f"{spec.name} pauses or clones trials, so {task.name} needs state_dict() and "
+            "load_state_dict(state). Add them, or use a method that never pauses, such as asha."
         )
     targets = [str(part.get("_target_")) for part in (spec.searcher, spec.scheduler)]
     plan = dataclasses.replace(

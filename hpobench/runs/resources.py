@@ -34,8 +34,8 @@ def uses_gpu(overrides: Overrides, hardware: Hardware) -> bool:
     if not hardware.gpus and (device == "cuda" or share != AUTO):
         asked = "task.device=cuda" if device == "cuda" else f"backend.gpus_per_trial={share}"
         raise InputError(
-            f"{asked} asks for a GPU, but PyTorch finds none. Check `nvidia-smi`, CUDA_VISIBLE_DEVICES and that "
-            "torch is a CUDA build, or leave the setting out to train on the CPU."
+            f"{asked} asks for a GPU, but PyTorch finds none. Check `nvidia-smi`, CUDA_VISIBLE_DEVICES and "
+            "that torch is a CUDA build, or leave the setting out to train on the CPU."
         )
     return hardware.gpus > 0
 

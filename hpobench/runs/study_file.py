@@ -1,5 +1,6 @@
 """A study's definition: which runs it has, from a file or from a `-m` sweep."""
 
+import hashlib
 import itertools
 import math
 from collections.abc import Sequence
@@ -37,6 +38,7 @@ class Study:
     config_dirs: Sequence[Path] = ()
     jobs: int | None = None
     cluster: str | None = None
+    command: str = "run"
 
 
 class _StudyFile(BaseModel):
@@ -76,7 +78,7 @@ def read_study(path: Path, given: Overrides, config_dirs: Sequence[Path] = ()) -
     return Study(_cells(fixed, axes, len(seeds)), _distinct(seeds), out, config_dirs, file.jobs, file.cluster)
 
 
-def sweep_study(sweeps: dict[str, list[Any]], config_dirs: Sequence[Path], default_out: Path) -> Study:
+def sweep_study(command: str, sweeps: dict[str, list[Any]], config_dirs: Sequence[Path]) -> Study:
     """`hpobench run -m`: the keys with several values are varied."""
     sweeps = dict(sweeps)
     out, seeds = sweeps.pop("out", [None])[0], sweeps.pop("seed", [0])
@@ -84,10 +86,11 @@ def sweep_study(sweeps: dict[str, list[Any]], config_dirs: Sequence[Path], defau
     fixed = {key: values[0] for key, values in sweeps.items() if key not in varied}
     axes = [_axis(key, "all" if values == ["all"] else values, Path()) for key, values in varied.items()]
     with validating(""):
-        seeds = _StudyFile(seeds=seeds).seeds
-    return Study(
-        _cells(fixed, axes, len(seeds)), _distinct(seeds), Path(out or default_out).expanduser(), config_dirs
-    )
+        _StudyFile(seeds=seeds)
+    # Named by its contents, so that the same command continues it.
+    identity = hashlib.sha256(repr((command, sorted(sweeps.items()))).encode()).hexdigest()[:8]
+    folder = Path(out).expanduser() if out else DEFAULT_PARENT / f"sweep-{identity}"
+    return Study(_cells(fixed, axes, len(seeds)), _distinct(seeds), folder, config_dirs, command=command)
 
 
 def _axis(key: str, values: Any, folder: Path) -> list[Cell]:

@@ -42,7 +42,7 @@ def gpt_space(searched: dict[str, Any] | None, params: Params, model: Params) ->
     for name, dimension in dimensions.items():
         for value in dimension.extremes:
             with validating("space."):
-                GptParams(**fixed | {name: value})
+                GptParams.model_validate(fixed | {name: value})
 
     wanted = {*dimensions, *params} if searched is not None else set(fixed)
     if wanted & {"n_head", "n_embd"} or fixed["n_embd"] % fixed["n_head"]:

@@ -89,18 +89,21 @@ class GptTask(Task):
         return total / _DRAWS_FOR_MEAN_COST
 
     def modelled_s(self, params: Params, steps: int, evaluations: int) -> float:
-        params, vocabulary = self._fixed | params, len(self.corpus.vocabulary)
-        step_s = self.cost.seconds("step", params, vocabulary, params["batch_size"] * params["block_size"])
-        return steps * step_s + evaluations * self.cost.seconds(
-            "evaluation", params, vocabulary, self.scored_chars
-        )
+        return steps * self.seconds("step", params) + evaluations * self.seconds("evaluation", params)
 
     def checkpoint_s(self, params: Params) -> float:
-        return self.cost.seconds("checkpoint", self._fixed | params, len(self.corpus.vocabulary), 0)
+        return self.seconds("checkpoint", params)
 
-    @property
-    def scored_chars(self) -> int:
-        return min(self.settings.eval_chars or len(self.corpus.val), len(self.corpus.val))
+    def seconds(self, work: str, params: Params, model: CostModel | None = None) -> float:
+        params = self._fixed | params
+        return (model or self.cost).seconds(
+            work, params, len(self.corpus.vocabulary), self.tokens(work, params)
+        )
+
+    def tokens(self, work: str, params: Params) -> int:
+        if work == "evaluation":
+            return min(self.settings.eval_chars or len(self.corpus.val), len(self.corpus.val))
+        return params["batch_size"] * params["block_size"] if work == "step" else 0
 
     def trainer(self, params: Params, seed: int, **changes: Any) -> "Trainer":
         from hpobench.tasks.gpt.trainer import Trainer
@@ -145,8 +148,8 @@ class GptTask(Task):
         block = max(dimension.extremes) if dimension else self._fixed["block_size"]  # type: ignore[type-var]
         if len(self.corpus.val) <= block:  # type: ignore[operator]
             raise InputError(
-                f"The text is too short for a block size of {block}: its last tenth, which is for validation, has "
-                f"{len(self.corpus.val)} characters. Use a longer text or a smaller params.block_size."
+                f"The text is too short for a block size of {block}: its last tenth, the validation text, "
+                f"has {len(self.corpus.val)} characters. Use a longer text or a smaller params.block_size."
             )
 
 

@@ -24,7 +24,7 @@ def text_file(path: Path) -> Corpus:
     corpus = Corpus.from_text(text)
     if not 1 < len(corpus.vocabulary) <= MAX_VOCABULARY:
         raise InputError(
-            f"The text {path} has {len(corpus.vocabulary)} distinct characters; it needs 2 to {MAX_VOCABULARY}."
+            f"{path} has {len(corpus.vocabulary)} distinct characters; a text needs 2 to {MAX_VOCABULARY}."
         )
     return corpus
 
@@ -57,7 +57,7 @@ def _cached_or_downloaded(url: str) -> Path:
     except (OSError, ValueError) as error:
         cause = "it didn't match its sha256" if type(error) is ValueError else type(error).__name__
         raise InputError(
-            f"Tiny Shakespeare is not in $HPOBENCH_DATA or the cache, and the download failed ({cause}). Either "
-            f"connect to the internet and try again, or save {url} as {SHAKESPEARE_FILE} in a folder and set "
-            "HPOBENCH_DATA to that folder. To run with no download, use task=pydocs."
+            f"Tiny Shakespeare is not in $HPOBENCH_DATA or the cache, and the download failed ({cause}). "
+            f"Either connect to the internet and try again, or save {url} as {SHAKESPEARE_FILE} in a "
+            "folder and set HPOBENCH_DATA to that folder. To run with no download, use task=pydocs."
         ) from None
