@@ -1,0 +1,134 @@
+"""A stored table's files: table.json, and for each task a Parquet file and perhaps a journal.
+
+docs/replay.md describes them. Nothing in them is ever executed.
+"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pydantic import BaseModel, Field, FiniteFloat
+
+from hpobench.core.errors import InputError, validating
+from hpobench.core.files import parse_stored_json, read_text, replacing, to_json, write_text
+from hpobench.core.space import Space
+from hpobench.tasks.table.curves import Curves, Row
+
+TABLE_FORMAT = 1
+INDEX_FILE = "table.json"
+_MAX_INDEX_BYTES = 1 << 28
+
+
+class TaskEntry(BaseModel):
+    name: str
+    diverged_above: FiniteFloat | None = None
+    family: str | None = None
+    features: dict[str, FiniteFloat | str | None] = {}
+    provenance: dict[str, Any] = {}
+
+    def with_provenance(self, **entries: Any) -> "TaskEntry":
+        return self.model_copy(update={"provenance": self.provenance | entries})
+
+
+class Index(BaseModel):
+    format: int = TABLE_FORMAT
+    space: dict[str, Any]
+    # The task that a run gets if it names none.
+    default_task: str | None = None
+    tasks: list[TaskEntry] = Field(min_length=1)
+
+
+def read_index(folder: Path) -> Index:
+    path = folder / INDEX_FILE
+    content = parse_stored_json(read_text(path, "table index", _MAX_INDEX_BYTES), path, TABLE_FORMAT)
+    with validating(f"{path}: "):
+        return Index.model_validate(content)
+
+
+def write_index(folder: Path, index: Index) -> None:
+    write_text(folder / INDEX_FILE, to_json(index.model_dump()))
+
+
+def curves_file(folder: Path, position: int) -> Path:
+    """By the task's position in the index, since its name may be no valid file name."""
+    return folder / f"task-{position:04}.parquet"
+
+
+def journal_file(folder: Path, position: int) -> Path:
+    return curves_file(folder, position).with_suffix(".journal")
+
+
+def journal_line(row: Row) -> bytes:
+    return json.dumps(row).encode() + b"\n"
+
+
+def write_curves(path: Path, curves: Curves) -> None:
+    bounds = pa.array(curves.bounds, pa.int32())
+    columns = {"trial": pa.array(curves.trials)}
+    for name, settings in zip(curves.space.dimensions, curves.settings.T, strict=True):
+        columns[name] = pa.array(settings, from_pandas=True)
+    for name, results in (("step", curves.steps), ("loss", curves.losses), ("cost_s", curves.costs_s)):
+        if results is not None:
+            columns[name] = pa.ListArray.from_arrays(bounds, results)
+    if curves.errors:
+        columns["status"] = pa.array([curves.errors.get(index) for index in range(len(curves))])
+    with replacing(path) as scratch:
+        pq.write_table(
+            pa.table(columns), scratch, compression="zstd", use_dictionary=False, write_page_checksum=True
+        )
+
+
+def read_curves(folder: Path, position: int, space: Space) -> Curves:
+    """With the rows of an unfinished recording."""
+    path = curves_file(folder, position)
+    try:
+        # The journal first: a recording that ends meanwhile moves its rows into the other file.
+        later = _read_journal(journal_file(folder, position))
+        curves = _read_parquet(path, space)
+        if later:
+            rows = {row.trial: row for row in (*curves.rows(), *later)}
+            curves = Curves.from_rows(space, [rows[trial] for trial in sorted(rows)])
+        _check(curves)
+    except (OSError, ValueError, TypeError, KeyError, AttributeError, pa.ArrowException) as error:
+        raise InputError(f"{path} or its journal is missing or damaged: {error}") from None
+    return curves
+
+
+def _read_journal(path: Path) -> list[Row]:
+    try:
+        # What follows the last line feed is a row that a kill cut short.
+        return [Row(*json.loads(line)) for line in path.read_bytes().split(b"\n")[:-1]]
+    except FileNotFoundError:
+        return []
+
+
+def _read_parquet(path: Path, space: Space) -> Curves:
+    with pq.ParquetFile(path, page_checksum_verification=True) as file:
+        table = file.read(use_threads=False)
+
+    def results(name: str, dtype: type) -> np.ndarray:
+        return table[name].combine_chunks().flatten().to_numpy().astype(dtype)
+
+    errors = table["status"].to_pylist() if "status" in table.column_names else []
+    return Curves(
+        space,
+        table["trial"].to_numpy(),
+        np.column_stack([table[name].to_numpy().astype(np.float64) for name in space.dimensions]),
+        table["step"].combine_chunks().offsets.to_numpy().astype(np.int64),
+        results("step", np.int64),
+        results("loss", np.float64),
+        results("cost_s", np.float64) if "cost_s" in table.column_names else None,
+        {index: error for index, error in enumerate(errors) if error},
+    )
+
+
+def _check(curves: Curves) -> None:
+    lengths = {len(array) for array in (curves.steps, curves.losses, curves.costs_s) if array is not None}
+    if not len(curves) or lengths != {curves.bounds[-1]} or np.diff(curves.bounds).min() < 1:
+        raise ValueError("its curves are empty or of unequal lengths")
+    for (name, dimension), settings in zip(curves.space.dimensions.items(), curves.settings.T, strict=True):
+        if dimension.values and ((settings < 0) | (settings >= len(dimension.values))).any():
+            raise ValueError(f"{name} has a value that is not in the space")
