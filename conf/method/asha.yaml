@@ -9,3 +9,4 @@ scheduler:
   reduction_factor: ${..reduction_factor}
 acts: [pruned, promoted]
 needs: []
+synchronous: false

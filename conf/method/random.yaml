@@ -3,3 +3,4 @@ searcher: {_target_: hpobench.methods.random_search.RandomSearcher}
 scheduler: {_target_: hpobench.methods.fifo.Fifo}
 acts: []
 needs: []
+synchronous: false

@@ -26,9 +26,8 @@ class Asha(Fifo, ASHAScheduler):
     def __init__(
         self, context: Context, grace_period: PositiveInt, reduction_factor: Annotated[float, Field(gt=1)]
     ) -> None:
+        context.check_grace_period(grace_period)
         last = context.max_evaluations
-        if grace_period > last:
-            raise ValueError(f"grace_period is {grace_period} evaluations, but a trial has only {last}")
         ASHAScheduler.__init__(self, EVALUATION, LOSS, "min", last, grace_period, reduction_factor)
         self._brackets = [_SortedBracket(grace_period, last, reduction_factor, context.counts)]
 

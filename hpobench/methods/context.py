@@ -45,3 +45,9 @@ class Context:
     def draw(self) -> Params | str:
         """A suggestion from the shared prior, or FINISHED if a table has no row left."""
         return Searcher.FINISHED if self.prior.exhausted else RandomDraw(self.prior.draw())
+
+    def check_grace_period(self, grace_period: int) -> None:
+        if grace_period > self.max_evaluations:
+            raise ValueError(
+                f"grace_period is {grace_period} evaluations, but a trial has only {self.max_evaluations}"
+            )

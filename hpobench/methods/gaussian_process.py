@@ -1,0 +1,91 @@
+"""The model behind `bayesopt`: scikit-learn's Gaussian process, as in bayesian-optimization."""
+
+import math
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import optimize, special, stats
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
+
+LENGTH_SCALE_BOUNDS = (0.1, 10.0)
+# The spread of a weak log-normal prior on each length scale. With fewer points than dimensions the
+# likelihood alone sends most of them to a bound, from which a warm start doesn't come back.
+_LENGTH_SCALE_SPREAD = 1.5
+MOST_POINTS = 256
+_MOST_POINTS_FOR_KERNEL = 96
+_REFIT_GROWTH = 1.15
+_MOST_LIKELIHOOD_CALLS = 20
+
+
+class GaussianProcess:
+    """Predicts how good a point is, as the normal score of its loss's rank: higher is better.
+
+    Ranks make a loss of 1e30, or an infinite one, merely the worst.
+    """
+
+    def __init__(self, columns: int) -> None:
+        self._usual_scale = math.sqrt(columns) / 4
+        matern = Matern(np.full(columns, self._usual_scale), LENGTH_SCALE_BOUNDS, nu=2.5)
+        self.kernel = ConstantKernel(1.0, (0.1, 100.0)) * matern + WhiteKernel(0.01, (1e-6, 1.0))
+        self._refit_at = 0.0
+
+    def fit(self, points: Sequence[np.ndarray], losses: Sequence[float], pending: np.ndarray) -> None:
+        """Each pending point is believed to turn out as predicted, which leaves nothing to learn near it."""
+        ranks = stats.rankdata(losses)
+        goodness = -special.ndtri((ranks - 0.5) / len(ranks))
+        best_first = np.argsort(ranks, kind="stable")
+
+        def at_most(count: int) -> tuple[np.ndarray, np.ndarray]:
+            chosen = _best_and_spread(best_first, count)
+            return np.array([points[index] for index in chosen]), goodness[chosen]
+
+        if len(points) >= self._refit_at:
+            self._refit_at = len(points) * _REFIT_GROWTH
+            self._fit_kernel(*at_most(_MOST_POINTS_FOR_KERNEL))
+        known, targets = at_most(MOST_POINTS)
+        self._regressor = GaussianProcessRegressor(
+            self.kernel.k1, alpha=self.kernel.k2.noise_level, optimizer=None
+        ).fit(known, targets)
+        if len(pending):
+            targets = np.append(targets, self._regressor.predict(pending))
+            self._regressor.fit(np.vstack([known, pending]), targets)
+        self.best = targets.max()
+
+    def predict(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Predicted variances smaller than 0")
+            mean, deviation = self._regressor.predict(points, return_std=True)
+        return mean, np.maximum(deviation, 1e-9)
+
+    def _fit_kernel(self, points: np.ndarray, targets: np.ndarray) -> None:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            regressor = GaussianProcessRegressor(self.kernel, optimizer=self._most_probable)
+            self.kernel = regressor.fit(points, targets).kernel_
+
+    def _most_probable(
+        self, misfit: Callable[..., Any], start: np.ndarray, bounds: np.ndarray
+    ) -> tuple[np.ndarray, float]:
+        """Over the logarithms of the amplitude, the length scales and the noise, in that order."""
+
+        def with_prior(theta: np.ndarray) -> tuple[float, np.ndarray]:
+            value, gradient = misfit(theta)
+            offsets = (theta[1:-1] - math.log(self._usual_scale)) / _LENGTH_SCALE_SPREAD
+            gradient[1:-1] += offsets / _LENGTH_SCALE_SPREAD
+            return value + offsets @ offsets / 2, gradient
+
+        options = {"maxfun": _MOST_LIKELIHOOD_CALLS, "ftol": 1e-4}
+        found = optimize.minimize(with_prior, start, jac=True, bounds=bounds, options=options)
+        return found.x, found.fun
+
+
+def _best_and_spread(best_first: np.ndarray, count: int) -> np.ndarray:
+    """Up to `count` entries: a quarter are the very best, and the others are spread evenly over the rest."""
+    if len(best_first) <= count:
+        return best_first
+    top = count // 4
+    return best_first[np.r_[:top, np.linspace(top, len(best_first) - 1, count - top).astype(int)]]
