@@ -3,207 +3,218 @@
 Activations are (features, tokens), the transpose of the usual layout. The long axis is then the contiguous
 one, so kernels stay vectorised at any width, and splitting heads copies whole rows.
 
-Each operation leaves a closure on a tape, which turns the gradient of its output into that of its input and
-writes its weight's gradient into place. A closure may overwrite the gradient that it is given.
+For training, the operations compute nothing. They allocate buffers and list the kernel calls of the forward
+and backward passes, once, and each step replays that list: a CPU's counterpart of a CUDA graph. A gradient
+mostly overwrites a buffer that has just been read for the last time, and so is still in the cache.
 """
 
 import math
 from collections.abc import Callable
-from functools import lru_cache
+from functools import partial
+from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
+from hpobench.tasks.gpt.cpu_dropout import WordDropout
 from hpobench.tasks.gpt.model import NORM_EPS, Parameter
 
 _aten = torch.ops.aten
-_WORD_VALUES = 1 << 16
-_INTEGER_LIKE = {torch.bfloat16: torch.int16, torch.float32: torch.int32}
 _SAFE_TOTAL = 2.0**60  # far from both ends of the range that bf16 and fp32 share
+
+# From the gradient of an operation's output, which it may overwrite, to the gradient of its input.
+Backward = Callable[[Tensor], Tensor]
 
 
 class CpuOps:
-    """One pass over one piece of a batch: for training if given a source of random bits, else for scoring."""
+    """Given a dropout, records a training pass in `calls`. Without one, runs a forward pass at once."""
 
-    def __init__(self, dropout: float = 0.0, bits: np.random.BitGenerator | None = None) -> None:
-        self._bits = bits
-        self._tape: list[Callable[[Tensor], Tensor]] = []
-        # A random int16 drops its element when it is at most the threshold.
-        self._dropped_values = min(round(dropout * _WORD_VALUES), _WORD_VALUES - 1)
-        self._threshold = self._dropped_values - _WORD_VALUES // 2 - 1
-        self._scale = _WORD_VALUES / (_WORD_VALUES - self._dropped_values)
+    def __init__(self, dropout: WordDropout | None = None) -> None:
+        self.calls: list[Callable[[], object]] = []
+        self._training = dropout is not None
+        self._dropout = dropout if dropout is not None and dropout.drops_any else None
+        self._tape: list[Backward] = []
 
-    def backward(self, grad: Tensor) -> Tensor:
-        while self._tape:
-            grad = self._tape.pop()(grad)
-        return grad
+    def backward(self, grad: Tensor) -> None:
+        """Record the calls that take the gradient of the logits to every parameter's `grad`."""
+        _unwind(self._tape, grad)
 
     def embed(self, tokens: Tensor, by_token: Parameter, by_position: Parameter) -> Tensor:
         self._batch, self._block = batch, block = tokens.shape
         # With a vocabulary of characters, a product with one-hot columns beats a transposed look-up.
-        chosen = torch.zeros(len(by_token.value), batch * block, dtype=by_token.value.dtype)
-        chosen.scatter_(0, tokens.reshape(1, -1), 1.0)
+        chosen = by_token.value.new_empty(len(by_token.value), batch * block)
+        self._do(chosen.zero_)
+        self._do(chosen.scatter_, 0, tokens.view(1, -1), 1.0)
+        x = self._product(by_token.value.T, chosen)
+        positions = x.new_empty(len(x), block)
+        self._do(positions.copy_, by_position.value.T)
+        self._do(x.view(-1, batch, block).add_, positions.unsqueeze(1))
 
         def backward(grad: Tensor) -> Tensor:
-            by_token.grad.addmm_(chosen, grad.T)  # on top of what `unembed` wrote: the weight is tied
-            by_position.grad.copy_(grad.view(-1, batch, block).sum(1).T)
+            self._do(by_token.grad.addmm_, chosen, grad.T)  # on top of `unembed`'s: the weight is tied
+            self._do(torch.sum, grad.view(-1, batch, block), 1, out=positions)
+            self._do(by_position.grad.copy_, positions.T)
             return grad
 
-        self._record(backward)
-        x = torch.mm(by_token.value.T, chosen)
-        x.view(-1, batch, block).add_(by_position.value.T.contiguous().unsqueeze(1))
-        return x
+        return self._result(x, backward)
 
     def norm(self, x: Tensor, gain: Parameter) -> Tensor:
         # Batch norm standardises columns, and a column here is one token's features: this is LayerNorm.
-        ones = _ones(x.shape[1])
-        unit, mean, inverse_std = torch.native_batch_norm(x, ones, None, None, None, True, 0.0, NORM_EPS)
-        column = gain.value.unsqueeze(1)
+        ones, mean, inverse_std = torch.ones(3, x.shape[1])
+        unit, column = torch.empty_like(x), gain.value.unsqueeze(1)
+        y = torch.empty_like(x) if self._training else unit
+        outputs = (unit, mean, inverse_std)
+        self._do(torch.native_batch_norm, x, ones, None, None, None, True, 0.0, NORM_EPS, out=outputs)
+        self._do(torch.mul, unit, column, out=y)
 
         def backward(grad: Tensor) -> Tensor:
-            torch.sum(unit.mul_(grad), 1, out=gain.grad)
-            return _aten.native_batch_norm_backward.default(
-                grad.mul_(column),
-                x,
-                ones,
-                None,
-                None,
-                mean,
-                inverse_std,
-                True,
-                NORM_EPS,
-                (True, False, False),
-            )[0]
+            self._do(unit.mul_, grad)
+            self._do(torch.sum, unit, 1, out=gain.grad)
+            self._do(grad.mul_, column)
+            self._do(_standardise_backward_, grad, x, ones, mean, inverse_std)
+            return grad
 
-        self._record(backward)
-        return unit * column
+        return self._result(y, backward)
 
     def linear(self, x: Tensor, weight: Parameter) -> Tensor:
         def backward(grad: Tensor) -> Tensor:
-            torch.mm(grad, x.T, out=weight.grad)
-            return torch.mm(weight.value.T, grad)
+            self._product(grad, x.T, out=weight.grad)
+            return self._product(weight.value.T, grad, out=x)
 
-        self._record(backward)
-        return torch.mm(weight.value, x)
+        return self._result(self._product(weight.value, x), backward)
 
     def gelu(self, x: Tensor) -> Tensor:
-        self._record(lambda grad: _aten.gelu_backward.default(grad, x))
-        return torch.nn.functional.gelu(x)
+        y = torch.empty_like(x) if self._training else x
+        self._do(torch.nn.functional.gelu, x, out=y)
+
+        def backward(grad: Tensor) -> Tensor:
+            self._do(_aten.gelu_backward.grad_input, grad, x, grad_input=grad)
+            return grad
+
+        return self._result(y, backward)
 
     def dropout(self, x: Tensor) -> Tensor:
-        words = self._random_words(x)
-        if words is None:
+        dropout = self._dropout
+        if dropout is None:
             return x
-        self._record(lambda grad: self._drop(grad, words).mul_(self._scale))
-        return self._drop(x, words).mul_(self._scale)
+        words, draw = dropout.words_for(x)
+        self.calls += [draw, dropout.zeroing(x, words, out=x), partial(x.mul_, dropout.scale)]
+
+        def backward(grad: Tensor) -> Tensor:
+            kept = words.view(x.dtype)
+            self.calls += [dropout.zeroing(grad, words, out=kept), partial(kept.mul_, dropout.scale)]
+            return kept
+
+        return self._result(x, backward)
 
     def attend(self, qkv: Tensor, n_head: int) -> Tensor:
-        batch, block = self._batch, self._block
-        head_size = len(qkv) // (3 * n_head)
-
-        def split_heads(x: Tensor) -> Tensor:
-            return x.view(-1, head_size, batch, block).transpose(1, 2).contiguous().flatten(0, 1)
-
-        def join_heads(x: Tensor) -> Tensor:
-            return x.view(-1, batch, head_size, block).transpose(1, 2).reshape(-1, batch * block)
-
-        heads = split_heads(qkv)
+        block, head_size = self._block, len(qkv) // (3 * n_head)
+        heads = self._split_heads(qkv, out=qkv.new_empty(3 * n_head * self._batch, head_size, block))
         query, key, value = heads.chunk(3)
-        # The attention weights are `odds * shares`. That product is never formed: `shares`, and dropout's
-        # scale with it, goes on the output, which is smaller.
-        odds, shares = _causal_odds(query, key)
-        kept = self._drop(odds, self._random_words(odds))
-        output_scale = shares * self._scale
+        # The attention weights, (heads, key, query), are `odds * shares`. That product is never formed:
+        # `shares`, and dropout's scale with it, goes on the output, which is smaller.
+        kept = odds = qkv.new_empty(len(query), block, block)
+        output_scale = shares = qkv.new_empty(len(query), 1, block)
+        future = qkv.new_full((block, block), -math.inf).tril_(-1)
+        self._do(_causal_odds, query, key.mT, future, odds, shares)
+        if self._dropout is not None:
+            words, draw = self._dropout.words_for(odds)
+            kept, output_scale = words.view(odds.dtype), torch.empty_like(shares)
+            self.calls += [draw, self._dropout.zeroing(odds, words, out=kept)]
+            self._do(torch.mul, shares, self._dropout.scale, out=output_scale)
+        mixed = self._product(value, kept)
+        self._do(mixed.mul_, output_scale)
 
         def backward(grad: Tensor) -> Tensor:
-            grad = split_heads(grad).mul_(output_scale)
-            heads_grad = torch.empty_like(heads)
+            grad, heads_grad = self._split_heads(grad, out=mixed), qkv.view(heads.shape)
             query_grad, key_grad, value_grad = heads_grad.chunk(3)
-            torch.bmm(grad, kept.mT, out=value_grad)
-            # Softmax's gradient: each weight times its own gradient, less its share of their sum.
-            weighted = torch.bmm(value.mT, grad.mul_(head_size**-0.5)).mul_(kept)
-            scores_grad = weighted.sub_(odds.mul_(weighted.sum(1, keepdim=True).mul_(shares)))
-            torch.bmm(key, scores_grad, out=query_grad)
-            torch.bmm(query, scores_grad.mT, out=key_grad)
-            return join_heads(heads_grad)
+            self._do(grad.mul_, output_scale)
+            self._product(grad, kept.mT, out=value_grad)
+            self._do(grad.mul_, torch.tensor(head_size**-0.5))
+            # Softmax's gradient: each weight times its own gradient, less its share of the sum of those.
+            scores_grad, totals = self._product(value.mT, grad), torch.empty_like(shares)
+            self._do(scores_grad.mul_, kept)
+            self._do(torch.sum, scores_grad, 1, True, out=totals)
+            self._do(totals.mul_, shares)
+            self._do(odds.mul_, totals)
+            self._do(scores_grad.sub_, odds)
+            self._product(key, scores_grad, out=query_grad)
+            self._product(query, scores_grad.mT, out=key_grad)
+            return self._join_heads(heads_grad, out=heads.view(qkv.shape))
 
-        self._record(backward)
-        return join_heads(torch.bmm(value, kept).mul_(output_scale))
+        return self._result(self._join_heads(mixed, out=qkv.new_empty(len(qkv) // 3, qkv.shape[1])), backward)
 
     def residual(self, x: Tensor, branch: Callable[[Tensor], Tensor]) -> Tensor:
-        branch_start = len(self._tape)
+        trunk_tape, self._tape = self._tape, []
         y = branch(x)
-        branch_tape = self._tape[branch_start:]
-        del self._tape[branch_start:]
+        branch_tape, self._tape = self._tape, trunk_tape
+        self._do(y.add_, x)
 
         def backward(grad: Tensor) -> Tensor:
-            # A branch ends in dropout or a linear map, and neither overwrites the gradient.
-            branch_grad = grad
-            while branch_tape:
-                branch_grad = branch_tape.pop()(branch_grad)
-            return branch_grad.add_(grad)
+            # A branch ends in dropout or a linear map, and neither overwrites `grad`.
+            branch_grad = _unwind(branch_tape, grad)
+            self._do(branch_grad.add_, grad)
+            return branch_grad
 
-        self._record(backward)
-        return y.add_(x)
+        return self._result(y, backward)
 
     def unembed(self, x: Tensor, by_token: Parameter) -> Tensor:
         def backward(grad: Tensor) -> Tensor:
-            torch.mm(grad.T, x.T, out=by_token.grad)
-            return torch.mm(by_token.value.T, grad.T)
+            self._product(grad.T, x.T, out=by_token.grad)
+            return self._product(by_token.value.T, grad.T, out=x)
 
-        self._record(backward)
-        return torch.mm(x.T, by_token.value.T)
+        return self._result(self._product(x.T, by_token.value.T), backward)
 
-    def _record(self, backward: Callable[[Tensor], Tensor]) -> None:
-        if self._bits is not None:
+    def _do(self, kernel: Callable[..., object], *args: Any, **kwargs: Any) -> None:
+        if self._training:
+            self.calls.append(partial(kernel, *args, **kwargs))
+        else:
+            kernel(*args, **kwargs)
+
+    def _result(self, output: Tensor, backward: Backward) -> Tensor:
+        if self._training:
             self._tape.append(backward)
+        return output
 
-    def _random_words(self, like: Tensor) -> Tensor | None:
-        """A uniform random int16 for each element; None when nothing is to be dropped."""
-        if self._bits is None or not self._dropped_values:
-            return None
-        # A word's low byte matters only when its high byte ties with the threshold's. So each fresh byte
-        # serves twice, as one word's high byte and another's low byte, which halves the bytes drawn.
-        count = like.numel()
-        even = count + count % 2
-        fresh = self._bits.random_raw(even // 8 + 1).view(np.uint8)
-        words = np.concatenate((fresh[:even], fresh[1 : even + 1])).view(np.int16)[:count]
-        return torch.from_numpy(words.reshape(like.shape)).to(_INTEGER_LIKE[like.dtype])
+    def _product(self, left: Tensor, right: Tensor, out: Tensor | None = None) -> Tensor:
+        if out is None:
+            out = left.new_empty(*left.shape[:-1], right.shape[-1])
+        self._do(torch.mm if left.dim() == 2 else torch.bmm, left, right, out=out)
+        return out
 
-    def _drop(self, x: Tensor, words: Tensor | None) -> Tensor:
-        if words is None:
-            return x
-        # ReLU's gradient kernel compares and zeroes in one pass, and on integers it converts nothing.
-        return _aten.threshold_backward.default(x.view(words.dtype), words, self._threshold).view(x.dtype)
+    def _split_heads(self, x: Tensor, out: Tensor) -> Tensor:
+        """From (head * feature, batch * position) to (head * batch, feature, position)."""
+        source = x.view(-1, out.shape[1], self._batch, self._block).transpose(1, 2)
+        self._do(out.view(source.shape).copy_, source)
+        return out
+
+    def _join_heads(self, heads: Tensor, out: Tensor) -> Tensor:
+        source = heads.unflatten(0, (-1, self._batch)).transpose(1, 2)
+        self._do(out.view(source.shape).copy_, source)
+        return out
 
 
-def _causal_odds(query: Tensor, key: Tensor) -> tuple[Tensor, Tensor]:
-    """Exponentiated scores (heads, key, query), and the reciprocal of each query's total."""
-    _, head_size, block = query.shape
+def _unwind(tape: list[Backward], grad: Tensor) -> Tensor:
+    while tape:
+        grad = tape.pop()(grad)
+    return grad
 
-    def scores() -> Tensor:
-        # In base 2, where the exponential is cheapest.
-        future = _future_mask(block, query.dtype)
-        return torch.baddbmm(future, key.mT, query, alpha=head_size**-0.5 * math.log2(math.e))
 
+def _standardise_backward_(grad: Tensor, x: Tensor, ones: Tensor, mean: Tensor, inverse_std: Tensor) -> None:
+    only_input = (True, False, False)
+    kernel = _aten.native_batch_norm_backward.default
+    grad.copy_(kernel(grad, x, ones, None, None, mean, inverse_std, True, NORM_EPS, only_input)[0])
+
+
+def _causal_odds(query: Tensor, key_rows: Tensor, future: Tensor, odds: Tensor, shares: Tensor) -> None:
+    """Fill `odds` with exponentiated scores, and `shares` with the reciprocal of each query's total."""
+    scale = query.shape[1] ** -0.5 * math.log2(math.e)  # for base 2, where the exponential is cheapest
     # Softmax spends most of its time finding maxima, which only guard against overflow. So try without
     # them, and let the totals tell whether that was safe.
-    odds = scores().exp2_()
-    totals = odds.sum(1, keepdim=True)
-    least, most = totals.aminmax()
+    torch.baddbmm(future, key_rows, query, alpha=scale, out=odds).exp2_()
+    least, most = torch.sum(odds, 1, True, out=shares).aminmax()
     if not (least.item() > 1 / _SAFE_TOTAL and most.item() < _SAFE_TOTAL):
-        raw = scores()
-        odds = raw.sub_(raw.float().amax(1, keepdim=True).to(raw.dtype)).exp2_()
-        totals = odds.sum(1, keepdim=True)
-    return odds, totals.reciprocal_()
-
-
-@lru_cache(maxsize=4)
-def _future_mask(block: int, dtype: torch.dtype) -> Tensor:
-    return torch.full((block, block), -math.inf, dtype=dtype).tril_(-1)
-
-
-@lru_cache(maxsize=4)
-def _ones(count: int) -> Tensor:
-    return torch.ones(count)
+        scores = torch.baddbmm(future, key_rows, query, alpha=scale, out=odds)
+        scores.sub_(scores.float().amax(1, keepdim=True).to(scores.dtype)).exp2_()
+        torch.sum(odds, 1, True, out=shares)
+    shares.reciprocal_()

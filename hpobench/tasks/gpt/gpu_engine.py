@@ -26,11 +26,17 @@ _resident: dict[torch.device, tuple[np.ndarray, Tensor]] = {}
 
 class GpuEngine:
     def __init__(
-        self, model: GPT, optimiser: AdamW, text: np.ndarray, dropout: float, capture: bool = False
+        self,
+        model: GPT,
+        optimiser: AdamW,
+        text: np.ndarray,
+        dropout: float,
+        bits: np.random.BitGenerator,
+        capture: bool = False,
     ) -> None:
         self.dropout = dropout
         self.most_windows = max(1, _SCORED_AT_ONCE // model.shape.block_size)
-        self._model, self._optimiser, self._capture = model, optimiser, capture
+        self._model, self._optimiser, self._bits, self._capture = model, optimiser, bits, capture
         self._text = _resident_copy(text, model.device)
         self._window = torch.arange(model.shape.block_size + 1, device=model.device)
         self._weights = [parameter.value.requires_grad_() for parameter in model.parameters.values()]
@@ -40,7 +46,7 @@ class GpuEngine:
         self._rate = torch.zeros((), device=model.device)
         self._graph: torch.cuda.CUDAGraph | None = None
 
-    def train(self, starts: np.ndarray, rates: Sequence[float], bits: np.random.BitGenerator) -> None:
+    def train(self, starts: np.ndarray, rates: Sequence[float]) -> None:
         """A step for each rate, on the windows of the text that begin at its row of `starts`."""
         self._starts.resize_(starts.shape[1])
         with _borrowed_generator(self._model.device) as generator, sdpa_kernel(_ATTENTION_KERNELS):
@@ -49,7 +55,7 @@ class GpuEngine:
                 self._rate.fill_(rate)
                 # Fused attention takes no generator of ours. Seeding the device's own from the dropout
                 # stream keeps the whole random state on the host, and the same on every device.
-                generator.manual_seed(int(bits.random_raw()))
+                generator.manual_seed(int(self._bits.random_raw()))
                 if self._graph is not None:
                     self._graph.replay()
                 elif self._capture:

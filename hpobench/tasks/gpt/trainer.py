@@ -56,7 +56,7 @@ class Trainer:
             clip=settings.clip,
             **{key: float(params[key]) for key in _OPTIMISER_KEYS},
         )
-        parts = (self._model, self._optimiser, corpus.train, float(params["dropout"]))
+        parts = (self._model, self._optimiser, corpus.train, float(params["dropout"]), self._dropout_bits)
         self._engine = GpuEngine(*parts, capture=settings.cuda_graph) if on_gpu else CpuEngine(*parts)
 
     def advance(self, steps: int) -> float:
@@ -68,7 +68,7 @@ class Trainer:
         start_count = len(self._corpus.train) - self._model.shape.block_size
         starts = self._batches.integers(start_count, size=(steps, self._batch_size))
         rates = [self._optimiser.lr * self._settings.lr_fraction(self.step + ahead) for ahead in range(steps)]
-        self._engine.train(starts, rates, self._dropout_bits)
+        self._engine.train(starts, rates)
         self.step += steps
 
     def evaluate(self, whole: bool = False) -> float:

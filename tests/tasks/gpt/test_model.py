@@ -5,8 +5,8 @@ import pytest
 import torch
 
 from experiments.speed.plain_gpt import PlainGPT
+from hpobench.tasks.gpt.cpu_dropout import WordDropout
 from hpobench.tasks.gpt.cpu_engine import CpuEngine
-from hpobench.tasks.gpt.cpu_ops import CpuOps
 from hpobench.tasks.gpt.gpu_engine import GpuEngine
 from hpobench.tasks.gpt.model import GPT, Shape
 from hpobench.tasks.gpt.optimiser import AdamW
@@ -48,7 +48,7 @@ def assert_matches(engine, model, reference, batch_size, tolerance):
     assert engine.score([(inputs, targets)]) / targets.size == pytest.approx(
         expected.item(), rel=tolerance / 4
     )
-    engine.train(starts[None], [0.0], np.random.SFC64(0))
+    engine.train(starts[None], [0.0])
     grads = model.named(model.master_grad.cpu())
     for name, weight in reference.named_parameters():
         assert (grads[name] - weight.grad).norm() < tolerance * weight.grad.norm(), name
@@ -64,20 +64,22 @@ def test_loss_and_gradients_match_the_reference(
     engine_type, device, dtype, tolerance, block_size, n_layer, n_head, n_embd, batch_size
 ):
     model, reference = build(Shape(37, block_size, n_layer, n_head, n_embd), dtype, device)
-    engine = engine_type(model, optimiser_for(model), TEXT, 0.0)
+    engine = engine_type(model, optimiser_for(model), TEXT, 0.0, np.random.SFC64(0))
     assert_matches(engine, model, reference, batch_size, tolerance)
 
 
 def test_a_batch_in_uneven_pieces_gives_the_whole_gradient():
     model, reference = build(Shape(37, 16, 2, 2, 16))
-    engine = CpuEngine(model, optimiser_for(model), TEXT, 0.0)
+    engine = CpuEngine(model, optimiser_for(model), TEXT, 0.0, np.random.SFC64(0))
     engine.most_windows = 3
     assert_matches(engine, model, reference, 7, 1e-4)
 
 
 def test_scores_too_large_to_exponentiate_still_match():
     model, reference = build(Shape(37, 16, 1, 2, 16), attention_gain=8.0)
-    assert_matches(CpuEngine(model, optimiser_for(model), TEXT, 0.0), model, reference, 4, 1e-3)
+    assert_matches(
+        CpuEngine(model, optimiser_for(model), TEXT, 0.0, np.random.SFC64(0)), model, reference, 4, 1e-3
+    )
 
 
 @pytest.mark.parametrize(("engine_type", "device"), ENGINES)
@@ -92,7 +94,7 @@ def test_steps_match_torch_adamw(engine_type, device, matrices_only, clip):
     ]
     stock = torch.optim.AdamW(groups, betas=(0.8, 0.95), eps=1e-4)
     starts, rates = np.random.default_rng(0).integers(400, size=(4, 3)), [0.01, 0.02, 0.005, 0.01]
-    engine_type(model, optimiser, TEXT, 0.0).train(starts, rates, np.random.SFC64(0))
+    engine_type(model, optimiser, TEXT, 0.0, np.random.SFC64(0)).train(starts, rates)
     for batch, rate in zip(starts, rates, strict=True):
         reference(*map(torch.from_numpy, windows_at(batch, model.shape))).backward()
         if clip:
@@ -119,12 +121,16 @@ def test_initial_weights_are_spread_like_the_reference():
 def test_dropout_gradients_match_the_reference_under_the_same_masks(monkeypatch):
     """Also shows that dropout acts at the reference's sites, and at no others."""
     masks = []
-    draw = CpuOps._random_words
+    words_for = WordDropout.words_for
 
-    def recording(ops, like):
-        words = draw(ops, like)
-        masks.append((words.numpy() >= -16384) / 0.75)  # the lowest quarter of int16 is dropped
-        return words
+    def recording(self, x):
+        words, draw = words_for(self, x)
+
+        def draw_and_record():
+            draw()
+            masks.append((words.numpy() >= -16384) / 0.75)  # the lowest quarter of int16 is dropped
+
+        return words, draw_and_record
 
     def next_mask():
         return torch.from_numpy(masks.pop(0)).float()
@@ -138,12 +144,15 @@ def test_dropout_gradients_match_the_reference_under_the_same_masks(monkeypatch)
         weights = (query @ key.mT / size**0.5).masked_fill(future, -torch.inf).softmax(-1)
         return weights * next_mask().view(heads, batch, block, block).permute(1, 0, 3, 2) @ value
 
-    monkeypatch.setattr(CpuOps, "_random_words", recording)
+    monkeypatch.setattr(WordDropout, "words_for", recording)
     monkeypatch.setattr(torch.nn.functional, "dropout", dropout)
     monkeypatch.setattr(torch.nn.functional, "scaled_dot_product_attention", attention)
     model, reference = build(Shape(37, 11, 2, 3, 15))
     starts = np.array([3, 90, 200, 311])
-    CpuEngine(model, optimiser_for(model), TEXT, 0.25).train(starts[None], [0.0], np.random.SFC64(0))
+    engine = CpuEngine(model, optimiser_for(model), TEXT, 0.25, np.random.SFC64(0))
+    engine.train(starts[None] + 1, [0.0])  # so that the step checked finds used buffers
+    masks.clear()
+    engine.train(starts[None], [0.0])
     reference(*map(torch.from_numpy, windows_at(starts, model.shape))).backward()
     assert not masks
     grads = model.named(model.master_grad)

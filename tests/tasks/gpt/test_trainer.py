@@ -1,8 +1,10 @@
+import gc
 import io
 import math
 import pickle
 import subprocess
 import sys
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -160,6 +162,19 @@ def test_auto_precision_follows_the_hardware(monkeypatch, build, native, expecte
     monkeypatch.setattr(trainer_module, "has_native_bf16", lambda: native)
     assert build().precision == expected
     assert resolve_precision(TrainerSettings(precision="fp32")) == "fp32"
+
+
+def test_a_finished_trainer_frees_its_buffers_without_the_garbage_collector(build):
+    gc.disable()
+    try:
+        trainer = build()
+        trainer.advance(1)
+        (recorded,) = trainer._engine._passes.values()
+        references = [weakref.ref(recorded._forward[0]), weakref.ref(trainer._model)]
+        del trainer, recorded
+        assert [reference() for reference in references] == [None, None]
+    finally:
+        gc.enable()
 
 
 @pytest.mark.slow
