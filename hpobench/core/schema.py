@@ -1,6 +1,7 @@
 """The names in stored runs and studies. docs/formats.md describes them."""
 
 RUN_FORMAT = 1
+SCHEDULE_FORMAT = 1
 
 RUN_FILE = "run.json"
 TRACE_FILE = "trace.csv"

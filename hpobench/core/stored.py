@@ -21,6 +21,7 @@ _TRACE_SCHEMA = pa.schema(
     (name, pa.int64() if name in ("trial", "worker", "step") else pa.float64())
     for name in schema.TRACE_COLUMNS
 )
+_OUTCOMES_SCHEMA = pa.schema([("steps", pa.int64()), ("best_val_loss", pa.float64())])
 
 
 @dataclass
@@ -67,6 +68,10 @@ class StoredRun:
         """The trace in Arrow's form, which is the cheaper one when there are thousands to read."""
         table = self._table(schema.TRACE_FILE, _TRACE_SCHEMA, schema.TRACE_COLUMNS)
         return table.select(_TRACE_SCHEMA.names).cast(_TRACE_SCHEMA)
+
+    def outcomes_table(self) -> pa.Table:
+        """trials.csv in Arrow's form, with `steps` and `best_val_loss` sure to be numbers."""
+        return self._table(schema.TRIALS_FILE, _OUTCOMES_SCHEMA, schema.TRIAL_COLUMNS)
 
     def _table(self, name: str, types: pa.Schema, columns: tuple[str, ...]) -> pa.Table:
         content = self.read(name) or b""

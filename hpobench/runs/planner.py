@@ -62,7 +62,8 @@ class Planner:
         if top.keep_weights and (task.replays or not task.resumable):
             raise InputError(f"keep_weights needs a state_dict, which {task.name} lacks. Leave it out.")
         searching = "method" in config
-        budget = _settle_budget(config["budget"], workers, task, names.get("space") if searching else None)
+        space = names.get("space") if searching else None
+        budget, trainings = _settle_budget(config["budget"], workers, task, space)
 
         recorded = {key: config[key] for key in ("task", "params", "keep_weights")} | {
             "task_name": task.name,
@@ -71,6 +72,9 @@ class Planner:
             "budget": {"name": names["budget"], **budget.model_dump()},
             "backend": backend.model_dump(),
         }
+        if trainings is not None:
+            # Tasks with this in common can be ranked together, though each has its own time_s.
+            recorded["budget"]["trainings"] = trainings
         if "cost" in config and isinstance(backend, SimSettings):
             recorded["cost"] = config["cost"]
         plan = Plan(recorded, top.seed, task, budget, backend, top.keep_weights, method=None)
@@ -124,8 +128,13 @@ class Planner:
         return tuple(schedule)
 
 
-def _settle_budget(given: dict[str, Any], workers: int, task: Task, space: str | None) -> Budget:
-    """`space` is None for a single training, which has no time limit unless the user sets one."""
+def _settle_budget(
+    given: dict[str, Any], workers: int, task: Task, space: str | None
+) -> tuple[Budget, float | None]:
+    """The budget, and the number of full trainings that set its time, if that is how it was set.
+
+    `space` is None for a single training, which has no time limit unless the user sets one.
+    """
     defaults = task.budget_defaults()
     values: dict[str, Any] = {
         key: defaults.get(key) if given[key] == AUTO else given[key] for key in ("max_steps", "eval_every")
@@ -147,7 +156,7 @@ def _settle_budget(given: dict[str, Any], workers: int, task: Task, space: str |
         with validating("budget."):
             time_s = trainings * task.full_training_s(Budget(**values, time_s=1)) / workers
     with validating("budget."):
-        return Budget(**values, time_s=time_s)
+        return Budget(**values, time_s=time_s), trainings
 
 
 def _check_backend_suits(task: Task, backend: BackendSettings, config: dict[str, Any]) -> None:

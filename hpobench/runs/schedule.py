@@ -7,9 +7,8 @@ from pydantic import BaseModel, Field, NonNegativeInt
 from hpobench.core.errors import InputError, validating
 from hpobench.core.files import parse_stored_json, read_text, to_json
 from hpobench.core.ledger import Schedule
+from hpobench.core.schema import SCHEDULE_FORMAT
 from hpobench.core.space import Params
-
-SCHEDULE_FORMAT = 1
 
 
 class _Change(BaseModel):
