@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from hpobench.api import InputError, RunError, load_runs, load_traces, run, study, train
+    from hpobench.api import InputError, RunError, load_runs, load_traces, report, run, study, train
 
-__all__ = ["InputError", "RunError", "load_runs", "load_traces", "run", "study", "train"]
+__all__ = ["InputError", "RunError", "load_runs", "load_traces", "report", "run", "study", "train"]
 
 
 def __getattr__(name: str) -> Any:

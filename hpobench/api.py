@@ -12,11 +12,12 @@ from hpobench.core.schema import PLOT_FILE
 if TYPE_CHECKING:
     import pandas as pd
 
+    from hpobench.analysis.report import Report
     from hpobench.core.stored import StoredRun
     from hpobench.runs.execute import Watcher
     from hpobench.runs.plan import Plan
 
-__all__ = ["InputError", "RunError", "load_runs", "load_traces", "run", "study", "train"]
+__all__ = ["InputError", "RunError", "load_runs", "load_traces", "report", "run", "study", "train"]
 
 PathLike = str | os.PathLike[str]
 
@@ -45,6 +46,14 @@ def study(
     definition = read_study(Path(file), {"out": out} if out else {}, _folders(config_dir))
     run_study(definition)
     return load_runs(definition.out)
+
+
+def report(*folders: PathLike, out: PathLike | None = None, baseline: str | None = None) -> "Report":
+    """`hpobench report`. The result has the `page`'s path and the `verdict`'s text."""
+    from hpobench.analysis.report import make_report
+
+    paths = [Path(folder).expanduser() for folder in folders]
+    return make_report(paths, Path(out).expanduser() if out else None, baseline)
 
 
 def load_runs(folder: PathLike) -> list["StoredRun"]:

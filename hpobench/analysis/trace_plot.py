@@ -6,16 +6,10 @@ import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
+from hpobench.analysis.figures.style import ORANGE, STATUS_COLOURS, time_label
 from hpobench.core.files import replacing
 from hpobench.core.stored import StoredRun
 
-_STATUS_COLOURS = {
-    "finished": "#0072B2",
-    "pruned": "#999999",
-    "cut": "#009E73",
-    "diverged": "#D55E00",
-    "failed": "#CC79A7",
-}
 _MOST_TRIALS_DRAWN = 3000
 
 
@@ -29,7 +23,7 @@ def draw_trace(run: StoredRun, path: Path) -> None:
     status_of = run.trials.set_index("trial")["status"]
     # An even sample, since many thousands of curves take long to draw and show nothing more.
     drawn = finite[finite["trial"] % (len(status_of) // _MOST_TRIALS_DRAWN + 1) == 0]
-    for status, colour in _STATUS_COLOURS.items():
+    for status, colour in STATUS_COLOURS.items():
         rows = drawn[drawn["trial"].map(status_of) == status].sort_values("trial", kind="stable")
         points = rows[["wallclock_s", "val_loss"]].to_numpy()
         curves = np.split(points, np.flatnonzero(np.diff(rows["trial"])) + 1) if len(rows) else []
@@ -44,12 +38,12 @@ def draw_trace(run: StoredRun, path: Path) -> None:
     won = trace[(trace["trial"] == best["trial"]) & (trace["val_loss"] == best["val_loss"])].iloc[0]
     label = f"winner: {best['val_loss']:.4g}"
     axes.plot(
-        won["wallclock_s"], won["val_loss"], "*", color="#E69F00", markersize=13, label=label, clip_on=False
+        won["wallclock_s"], won["val_loss"], "*", color=ORANGE, markersize=13, label=label, clip_on=False
     )
 
     axes.set_ylim(*_loss_range(finite["val_loss"].to_numpy()))
     axes.set_xlim(0, end_s or 1)
-    axes.set_xlabel("Wall-clock time (s)" if record["clock"] == "wall" else "Virtual wall-clock time (s)")
+    axes.set_xlabel(time_label(record["clock"]))
     axes.set_ylabel("Validation loss")
     what = config["method"]["name"] if "method" in config else "One training"
     space = f", {config['space_name']} space" if config["space_name"] != "own" else ""

@@ -1,0 +1,31 @@
+"""Numbers, lists and other people's labels, as a report writes them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(words: Iterable[str]) -> str:
+    *others, last = words
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def one_line(text: object) -> str:
+    return "".join(character if character.isprintable() else " " for character in str(text)).strip()
+
+
+def shown(value: object) -> str:
+    """A setting or a label. An absolute path is cut to its last part, since reports get passed around."""
+    text = one_line(value)
+    return PurePosixPath(text).name or text if text.startswith(("/", "~/")) else text
+
+
+def slug(text: str) -> str:
+    """Safe as part of a file name on any system."""
+    plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
+    return re.sub(r"[^a-z0-9]+", "-", plain)[:40].strip("-") or "runs"
