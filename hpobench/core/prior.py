@@ -1,5 +1,6 @@
 """Where trials come from: the one prior that every method's random draws share."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from hpobench.core.seeds import stream
@@ -24,6 +25,9 @@ class Prior:
     def place(self, proposal: Params) -> Params:
         """The point that will really run in place of a method's proposal."""
         return self.space.clip(proposal)
+
+    def settle(self, started: Iterable[Params]) -> None:
+        """Told, when the run is over, which of the points that it gave out really ran."""
 
     def facts(self) -> dict[str, Any]:
         """Entries for run.json."""

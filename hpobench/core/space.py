@@ -25,7 +25,7 @@ class Space:
     def __init__(self, dimensions: Mapping[str, Dimension]) -> None:
         self.dimensions = dict(dimensions)
         self.axes = [name for name, dimension in dimensions.items() if dimension.varies]
-        self._parents_first = self._sort_parents_first()
+        self.parents_first = self._sort_parents_first()
 
     @classmethod
     def from_dict(cls, content: Mapping[Any, Any], source: str = "space.") -> "Space":
@@ -94,7 +94,7 @@ class Space:
 
     def _assemble(self, value_of: Callable[[str, Dimension], Any]) -> Params:
         params: Params = {}
-        for name in self._parents_first:
+        for name in self.parents_first:
             if self.is_active(name, params):
                 dimension = self.dimensions[name]
                 params[name] = value_of(name, dimension)

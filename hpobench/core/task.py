@@ -72,6 +72,10 @@ class Task(ABC):
     def prior(self, seed: int) -> Prior:
         return Prior(self.space, seed)
 
+    def prior_under(self, seed: int, budget: Budget) -> Prior:
+        """A run's prior. On a table, the budget decides which results are in reach."""
+        return self.prior(seed)
+
     def warm_up(self) -> None:  # noqa: B027
         """Pay for imports and first calls, before the clock starts."""
 

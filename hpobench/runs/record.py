@@ -24,7 +24,7 @@ from hpobench.runs.resources import hardware_for
 from hpobench.runs.single import cluster_of
 from hpobench.tasks.gpt.task import GptTask
 from hpobench.tasks.table.curves import Row
-from hpobench.tasks.table.layout import INDEX_FILE, TaskEntry
+from hpobench.tasks.table.layout import INDEX_FILE, TaskEntry, holds_table
 from hpobench.tasks.table.writer import TaskWriter
 
 MAX_ROWS = 1_000_000
@@ -61,7 +61,7 @@ def record(
         settings = RecordSettings(**{k: v for k, v in overrides.items() if k in RecordSettings.model_fields})
     plan = _plan({k: v for k, v in overrides.items() if k not in RecordSettings.model_fields}, config_dirs)
     folder, task = settings.out.expanduser(), plan.task
-    if (folder / "table.parquet").exists() and not (folder / INDEX_FILE).exists():
+    if holds_table(folder) and not (folder / INDEX_FILE).exists():
         raise InputError(f"{folder} already holds a table that was not recorded. Choose another out=.")
     entry = TaskEntry(
         name=settings.name or task.name,

@@ -59,6 +59,7 @@ def search(account: Account, scratch: Path | None, on_tick: Callable[[], None]) 
                 "charged_s": round(loop.thinking_s if live else pool.charged_thinking_s, 6),
                 "suggestions": feed.suggestions,
             }
+            method.context.prior.settle(entry.first_params for entry in ledger.started())
             account.facts |= method.context.prior.facts()
             account.notes += method.context.prior.notes()
     winner = ledger.winner()

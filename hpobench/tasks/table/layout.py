@@ -19,6 +19,8 @@ from hpobench.tasks.table.curves import Curves, Row
 
 TABLE_FORMAT = 1
 INDEX_FILE = "table.json"
+# A folder with these is a table too, in the form that `hpobench table import` takes.
+LONG_FORM_FILE, SPACE_FILE, TASKS_FILE = "table.parquet", "space.yaml", "tasks.csv"
 _MAX_INDEX_BYTES = 1 << 28
 
 
@@ -39,6 +41,10 @@ class Index(BaseModel):
     # The task that a run gets if it names none.
     default_task: str | None = None
     tasks: list[TaskEntry] = Field(min_length=1)
+
+
+def holds_table(folder: Path) -> bool:
+    return (folder / INDEX_FILE).exists() or (folder / LONG_FORM_FILE).exists()
 
 
 def read_index(folder: Path) -> Index:
