@@ -51,6 +51,11 @@ class Dimension(BaseModel):
     def constant(cls, value: Value) -> "Dimension":
         return cls(type="choice", values=(value,))
 
+    def to_dict(self) -> dict[str, Any]:
+        # A choice's bounds are NaN, which never equals its own default.
+        unused = {"low", "high"} if self.type == "choice" else None
+        return self.model_dump(mode="json", exclude_defaults=True, exclude=unused)
+
     @property
     def varies(self) -> bool:
         return len(self.values) > 1 if self.type == "choice" else self.low < self.high

@@ -46,7 +46,7 @@ class Space:
         return cls.from_dict(read_yaml(path, "space file"), f"{path}: ")
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: d.model_dump(mode="json", exclude_defaults=True) for name, d in self.dimensions.items()}
+        return {name: dimension.to_dict() for name, dimension in self.dimensions.items()}
 
     def pin(self, params: Params) -> "Space":
         """The same space with some hyperparameters held at one value."""
@@ -57,9 +57,7 @@ class Space:
             old = dimensions[name]
             fields = {"values": [value]} if old.type == "choice" else {"low": value, "high": value}
             with validating(f"params.{name}."):
-                dimensions[name] = Dimension(
-                    **old.model_dump(exclude_defaults=True) | fields | {"log": False}
-                )
+                dimensions[name] = Dimension(**old.to_dict() | fields | {"log": False})
         return Space(dimensions)
 
     def from_unit(self, point: np.ndarray) -> Params:
