@@ -29,6 +29,7 @@ class Asha(Fifo, ASHAScheduler):
         context.check_grace_period(grace_period)
         last = context.max_evaluations
         ASHAScheduler.__init__(self, EVALUATION, LOSS, "min", last, grace_period, reduction_factor)
+        self._counts = context.counts
         self._brackets = [_SortedBracket(grace_period, last, reduction_factor, context.counts)]
 
     def on_trial_add(self, tune_controller: Any, trial: Trial) -> None:
@@ -36,9 +37,9 @@ class Asha(Fifo, ASHAScheduler):
 
     def on_trial_complete(self, tune_controller: Any, trial: Trial, result: dict[str, Any]) -> None:
         # Ray records the last result here, which is how a diverged trial takes its place in a rung.
-        promoted = self._brackets[0].counts["promoted"]
+        promoted = self._counts["promoted"]
         super().on_trial_complete(tune_controller, trial, result)
-        self._brackets[0].counts["promoted"] = promoted
+        self._counts["promoted"] = promoted
 
 
 class _Rung(dict[str, float]):

@@ -28,9 +28,9 @@ class BayesOpt(LearningSearcher):
     """bayesian-optimization's acquisition functions on its kind of model, in the unit cube.
 
     Repairs: a bounded length scale for each dimension and a noise term, where the library's single scale
-    collapses; ranks in place of raw losses; pending points are taken into account; no point is repeated.
-    For speed, the kernel is refitted from its last values as the data grow, the model holds a bounded
-    number of points, and the acquisition is maximised in batches, not by finite differences.
+    collapses; poor losses count only by their ranks; pending points are taken into account; no point is
+    repeated. For speed, the kernel is refitted from its last values as the data grow, the model holds a
+    bounded number of points, and the acquisition is maximised in batches, not by finite differences.
     """
 
     @checked

@@ -15,17 +15,33 @@ LENGTH_SCALE_BOUNDS = (0.1, 10.0)
 # The spread of a weak log-normal prior on each length scale. With fewer points than dimensions the
 # likelihood alone sends most of them to a bound, from which a warm start doesn't come back.
 _LENGTH_SCALE_SPREAD = 1.5
+# A loss this many times the size of the best has blown up, even if most trials have one.
+_HUGE = 1e4
 MOST_POINTS = 256
 _MOST_POINTS_FOR_KERNEL = 96
 _REFIT_GROWTH = 1.15
 _MOST_LIKELIHOOD_CALLS = 20
 
 
-class GaussianProcess:
-    """Predicts how good a point is, as the normal score of its loss's rank: higher is better.
+def goodness_of(losses: np.ndarray) -> np.ndarray:
+    """Losses on the scale of a standard normal, in reverse order: higher is better.
 
-    Ranks make a loss of 1e30, or an infinite one, merely the worst.
+    The better half keeps its shape, which is what leads to a minimum. The rest keep only their ranks,
+    so that a loss of 1e30, or an infinite one, is merely the worst.
     """
+    goodness = -special.ndtri((stats.rankdata(losses) - 0.5) / len(losses))
+    sane = np.sort(losses[losses <= _HUGE * abs(losses.min())])
+    pivot = sane[len(sane) // 2]
+    better = losses < pivot
+    if better.any():
+        level, gains = goodness[losses == pivot][0], pivot - losses[better]
+        gains /= gains.max()
+        goodness[better] = level + gains * np.linalg.norm(goodness[better] - level) / np.linalg.norm(gains)
+    return goodness
+
+
+class GaussianProcess:
+    """Predicts `goodness_of` a point's loss."""
 
     def __init__(self, columns: int) -> None:
         self._usual_scale = math.sqrt(columns) / 4
@@ -35,9 +51,8 @@ class GaussianProcess:
 
     def fit(self, points: Sequence[np.ndarray], losses: Sequence[float], pending: np.ndarray) -> None:
         """Each pending point is believed to turn out as predicted, which leaves nothing to learn near it."""
-        ranks = stats.rankdata(losses)
-        goodness = -special.ndtri((ranks - 0.5) / len(ranks))
-        best_first = np.argsort(ranks, kind="stable")
+        goodness = goodness_of(np.array(losses))
+        best_first = np.argsort(-goodness, kind="stable")
 
         def at_most(count: int) -> tuple[np.ndarray, np.ndarray]:
             chosen = _best_and_spread(best_first, count)
