@@ -16,7 +16,7 @@ demo: $(INSTALLED)
 	$(BIN)/hpobench run method=asha space=large task=pydocs budget=laptop budget.time_s=60
 
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses=2
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile
 
 test-slow: $(INSTALLED)
 	$(BIN)/pytest -m slow

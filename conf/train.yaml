@@ -11,4 +11,4 @@ params: {}           # as in params.lr=3e-4; a GPT takes the rest from task.mode
 schedule: null       # a schedule.json, as PBT exports it, in place of params
 backend:
   name: direct
-  threads: auto      # every usable core
+  threads: 1         # or auto, for every core; that pays only for large models on an idle machine

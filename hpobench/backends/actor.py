@@ -39,7 +39,9 @@ class Actor:
             if writes:
                 ray.get(writes)
         except ray.exceptions.RayError as error:
-            return Outcome(error=f"Its checkpoint was lost: {getattr(error, 'cause', error)}")
+            # A worker that died just after a save may have lost only its reply.
+            if not (assignment and assignment.path and assignment.path.exists()):
+                return Outcome(error=f"Its checkpoint was lost: {getattr(error, 'cause', 'its worker died')}")
         return self._worker.advance(assignment, keep_below, keep_at)
 
     def save(self, path: Path) -> None:

@@ -6,6 +6,7 @@ import weakref
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from hpobench.core.files import replacing
 from hpobench.core.ledger import Schedule
 
 
@@ -45,7 +46,7 @@ class CheckpointStore:
 
 
 def write_state(state: Any, path: Path) -> None:
-    with path.open("wb") as file:
+    with replacing(path) as scratch, scratch.open("wb") as file:
         pickle.dump(state, file, pickle.HIGHEST_PROTOCOL)
 
 

@@ -3,12 +3,10 @@
 import logging
 import os
 import secrets
-import signal
 import socket
 import subprocess
 import sys
 import tempfile
-import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -56,6 +54,8 @@ def private_ray(cpus: int, gpus: int) -> Iterator[None]:
         Path(folder, "ray_bootstrap_config.yaml").write_text("{}")
         environment = {
             janitor.MARK: folder,
+            # Ray's processes rename themselves, and would write over the mark to do it.
+            "SPT_NOENV": "1",
             "HOME": folder,
             "RAY_AUTH_TOKEN": _TOKEN,
             "RAY_USAGE_STATS_ENABLED": "0",
@@ -112,18 +112,14 @@ def cluster_hardware() -> Hardware:
 
 
 def _init(**options: Any) -> None:
-    handler = signal.getsignal(signal.SIGTERM)
-    try:
+    with (
+        warnings.catch_warnings(action="ignore"),
         # Under `uv run`, Ray would copy the whole working folder to its workers.
-        with (
-            warnings.catch_warnings(),
-            mock.patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False),
-        ):
-            warnings.simplefilter("ignore")
-            ray.init(logging_level=logging.CRITICAL, log_to_driver=False, **options)
-    finally:
-        if threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGTERM, handler)
+        mock.patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False),
+        # Ray would replace the caller's SIGTERM handler with a bare exit.
+        mock.patch("ray._private.utils.set_sigterm_handler"),
+    ):
+        ray.init(logging_level=logging.CRITICAL, log_to_driver=False, **options)
 
 
 def map_on_cluster(work: Callable[[Any], Any], items: Iterable[Any], jobs: int, gpu: bool) -> Iterator[Any]:

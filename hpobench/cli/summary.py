@@ -6,6 +6,8 @@ import shlex
 from pathlib import Path
 from typing import Any
 
+from hydra.core.override_parser.types import Quote, QuotedString
+
 from hpobench.cli.wording import counted, duration, setting
 from hpobench.core import schema
 from hpobench.core.stored import StoredRun
@@ -97,5 +99,7 @@ def _repeat_command(plan: Plan, overrides: Overrides, best: dict[str, Any], out:
 
 
 def _word(key: str, value: Any) -> str:
-    plain = isinstance(value, str) and (key in TEXT_KEYS or _PLAIN_WORD.fullmatch(value))
-    return f"{key}={value if plain else json.dumps(value, ensure_ascii=False)}"
+    if not isinstance(value, str):
+        return f"{key}={json.dumps(value)}"
+    plain = key in TEXT_KEYS or _PLAIN_WORD.fullmatch(value)
+    return f"{key}={value if plain else QuotedString(value, Quote.double).with_quotes()}"

@@ -12,8 +12,8 @@ class Dimension(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     type: Literal["float", "int", "choice"]
-    low: FiniteFloat = math.nan
-    high: FiniteFloat = math.nan
+    low: FiniteFloat = -math.inf
+    high: FiniteFloat = math.inf
     log: bool = False
     values: tuple[Value, ...] = ()
     when: dict[str, tuple[Value, ...]] = {}
@@ -47,14 +47,8 @@ class Dimension(BaseModel):
             raise ValueError("only an int can have `multiple_of`")
         return self
 
-    @classmethod
-    def constant(cls, value: Value) -> "Dimension":
-        return cls(type="choice", values=(value,))
-
     def to_dict(self) -> dict[str, Any]:
-        # A choice's bounds are NaN, which never equals its own default.
-        unused = {"low", "high"} if self.type == "choice" else None
-        return self.model_dump(mode="json", exclude_defaults=True, exclude=unused)
+        return self.model_dump(mode="json", exclude_defaults=True)
 
     @property
     def varies(self) -> bool:

@@ -27,7 +27,9 @@ class Terminated(KeyboardInterrupt):
 
 def choices_hint(given: str, choices: Iterable[str], shown: int = 30) -> str:
     names = sorted(choices)
-    close = difflib.get_close_matches(given, names, n=1)
+    close = [name for name in names if given and name.startswith(given)] or difflib.get_close_matches(
+        given, names
+    )
     listed = ", ".join(names[:shown]) + (", ..." if len(names) > shown else "")
     return (f"Did you mean {close[0]}? " if close else "") + f"Choose from: {listed}."
 
