@@ -8,6 +8,7 @@ import statistics
 import sys
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from experiments.speed.plain_gpt import PlainTrainer
@@ -23,10 +24,20 @@ RECIPE_BOUNDS = (1.86, 1.94)
 
 
 def plain_loss(corpus: Corpus, seed: int) -> float:
-    """The plain GPT's loss on the whole validation text, cut into the same windows as ours."""
+    """The plain GPT's loss on the whole validation text, cut into the same windows as ours.
+
+    It starts from our weights and sees our batches, because seeds alone move the loss by about 0.02.
+    """
     params = SCALES["laptop"].default()
     plain = PlainTrainer(corpus.train, len(corpus.vocabulary), params, seed)
-    plain.train(STEPS)
+    ours = Trainer(corpus, params, seed, TrainerSettings())
+    plain.model.load_state_dict(ours.weights())
+    batches = np.random.Generator(np.random.SFC64())
+    batches.bit_generator.state = ours.state_dict()["batch_stream"]
+    for starts in batches.integers(
+        len(corpus.train) - params["block_size"], size=(STEPS, params["batch_size"])
+    ):
+        plain.step(torch.from_numpy(starts))
     model = plain.model.eval()
     tokens = torch.tensor(corpus.val.astype("int64"))
     windows = zip(

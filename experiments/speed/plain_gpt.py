@@ -117,19 +117,29 @@ class PlainTrainer:
     def train(self, steps: int) -> None:
         self.model.train()
         for _ in range(steps):
-            self._batch_loss(self._text).backward()
-            self.optimiser.step()
-            self.optimiser.zero_grad()
+            self.step(self._random_starts(self._text))
+
+    def step(self, starts: Tensor) -> None:
+        """One update, on the windows of the text that begin at `starts`."""
+        self._loss_at(self._text, starts).backward()
+        self.optimiser.step()
+        self.optimiser.zero_grad()
 
     def estimate_loss(self, text: np.ndarray, batches: int) -> float:
         """The mean loss of random batches from `text`."""
         self.model.eval()
         tokens = torch.from_numpy(text.astype(np.int64)).to(self._text.device)
         with torch.no_grad():
-            return torch.stack([self._batch_loss(tokens) for _ in range(batches)]).mean().item()
+            return (
+                torch.stack([self._loss_at(tokens, self._random_starts(tokens)) for _ in range(batches)])
+                .mean()
+                .item()
+            )
 
-    def _batch_loss(self, text: Tensor) -> Tensor:
-        starts = torch.randint(len(text) - self._block_size, (self._batch_size, 1), device=text.device)
-        windows = text[starts + torch.arange(self._block_size + 1, device=text.device)]
+    def _random_starts(self, text: Tensor) -> Tensor:
+        return torch.randint(len(text) - self._block_size, (self._batch_size,), device=text.device)
+
+    def _loss_at(self, text: Tensor, starts: Tensor) -> Tensor:
+        windows = text[starts[:, None] + torch.arange(self._block_size + 1, device=text.device)]
         with torch.autocast(text.device.type, torch.bfloat16, enabled=self._on_gpu):
             return self._loss(windows[:, :-1], windows[:, 1:])

@@ -58,7 +58,7 @@ def assert_matches(engine, model, reference, batch_size, tolerance):
 @pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-4), (torch.bfloat16, 0.06)])
 @pytest.mark.parametrize(
     ("block_size", "n_layer", "n_head", "n_embd", "batch_size"),
-    [(32, 2, 4, 32, 4), (23, 3, 3, 21, 5), (17, 1, 1, 19, 3), (9, 1, 16, 16, 1)],
+    [(32, 2, 4, 32, 4), (23, 3, 3, 21, 5), (17, 1, 1, 19, 3), (9, 1, 16, 16, 1), (197, 2, 2, 18, 2)],
 )
 def test_loss_and_gradients_match_the_reference(
     engine_type, device, dtype, tolerance, block_size, n_layer, n_head, n_embd, batch_size
