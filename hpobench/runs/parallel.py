@@ -10,6 +10,7 @@ from concurrent.futures import BrokenExecutor
 from typing import TypeVar
 
 import joblib
+from joblib.externals.loky import ProcessPoolExecutor
 
 from hpobench.backends.hardware import local_hardware
 from hpobench.core.errors import RunError
@@ -71,6 +72,28 @@ def parallel_map(
             # joblib remarks on work that was abandoned, which after an interruption is the intent.
             warnings.simplefilter("ignore")
             results.close()
+
+
+class SideProcess:
+    """Does work in one other process, so that a crash raises RunError and ends nothing else."""
+
+    def __init__(self) -> None:
+        self._executor: ProcessPoolExecutor | None = None
+
+    def call(self, work: Callable[[Item], Result], item: Item) -> Result:
+        self._executor = self._executor or ProcessPoolExecutor(
+            1, initializer=_follow_parent, initargs=(os.getpid(),)
+        )
+        try:
+            return self._executor.submit(work, item).result()
+        except BrokenExecutor:
+            self.close()
+            raise RunError("Its process died, by a crash or for lack of memory.") from None
+
+    def close(self) -> None:
+        if self._executor:
+            self._executor.shutdown(kill_workers=True)
+            self._executor = None
 
 
 def _follow_parent(parent: int) -> None:

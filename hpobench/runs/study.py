@@ -14,7 +14,7 @@ from hpobench.core.errors import HpobenchError, InputError, RunError
 from hpobench.core.files import owning
 from hpobench.core.run_folder import RunInMemory, claim_run_folder, store_run
 from hpobench.runs.execute import execute
-from hpobench.runs.parallel import default_jobs, parallel_map
+from hpobench.runs.parallel import SideProcess, default_jobs, parallel_map
 from hpobench.runs.single import cluster_of
 from hpobench.runs.study_file import Study
 from hpobench.runs.study_runs import StudyRun, folder_of, plan_runs, unfinished, write_index
@@ -87,9 +87,18 @@ def _carry_out(runs: list[StudyRun], study: Study) -> Generator[_Done, None, Non
         )
         yield from itertools.chain.from_iterable(spread(trainings, min(jobs, len(trainings)), gpu=gpu))
 
-    for run in runs:
-        if run.plan.feels_load:
-            yield from _run_batch(study.out, [run])
+    yield from _one_at_a_time([run for run in runs if run.plan.feels_load], study.out)
+
+
+def _one_at_a_time(runs: list[StudyRun], out: Path) -> Iterator[_Done]:
+    work = partial(_run_batch, out)
+    with closing(SideProcess()) as side:
+        for run in runs:
+            try:
+                # Ray already keeps the user's code out of this process.
+                yield from work([run]) if run.plan.backend.name == "ray" else side.call(work, [run])
+            except RunError as error:
+                yield _Done(run.name, 0.0, str(error), None)
 
 
 class _ReplayBatches(Iterator[list[StudyRun]]):

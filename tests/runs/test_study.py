@@ -103,18 +103,19 @@ def test_a_change_to_a_custom_task_or_a_module_beside_it_is_not_reused(command, 
 
 
 def test_a_failed_run_does_not_stop_the_rest(cli, tmp_path):
-    targets = [toy.settings(name)["task.target"] for name in ("AlwaysRaises", "Bowl")]
+    targets = [toy.settings(name)["task.target"] for name in ("AlwaysRaises", "KillsWorker", "Bowl")]
     content = {
-        "set": toy.settings(max_trials=2, max_steps=2) | {"backend": "sim"},
+        "set": toy.settings(max_trials=8, max_steps=2) | {"backend": "sim"},
         "vary": {"task.target": targets},
     }
     del content["set"]["task.target"]
     (tmp_path / "s.yaml").write_text(json.dumps(content))
     done = cli("study", "s.yaml", "out=out")
     assert (
-        done.returncode == 1 and "1 of 2 runs failed" in done.stderr and "a typo in my model" in done.stderr
+        done.returncode == 1 and "2 of 3 runs failed" in done.stderr and "a typo in my model" in done.stderr
     )
-    assert [run.complete for run in hpobench.load_runs(tmp_path / "out")] == [False, True]
+    assert [run.complete for run in hpobench.load_runs(tmp_path / "out")] == [False, False, True]
+    assert "Its process died" in done.stderr
 
 
 def test_a_dry_run_prints_the_cost_and_writes_nothing(cli, tmp_path):
