@@ -22,6 +22,10 @@ class LeftOut(NamedTuple):
     run: str
     reason: str
 
+    @property
+    def incomplete(self) -> bool:
+        return self.reason.startswith("incomplete")
+
 
 @dataclass
 class Collection:
@@ -154,7 +158,8 @@ def _comparison(
     methods = list(tasks[0].runs)
     random_searches = [label for label, runs in tasks[0].runs.items() if runs[0].method == "random"]
     chosen = next(label for label in (baseline, "random", *random_searches, *methods) if label in methods)
-    return Comparison(_title(tasks), tasks, methods, str(chosen))
+    subject = _subject(tasks)
+    return Comparison(subject, f"{subject}, {_terms(problems[0][0])}", tasks, methods, str(chosen))
 
 
 def _axis(runs: list[Digest]) -> Axis:
@@ -163,13 +168,17 @@ def _axis(runs: list[Digest]) -> Axis:
     return "trials" if ended_by_trials and budget["max_trials"] > 1 else "time"
 
 
-def _title(tasks: list[TaskRuns]) -> str:
+def _subject(tasks: list[TaskRuns]) -> str:
     run = next(iter(tasks[0]))
-    config, budget = run.config, run.config["budget"]
+    config = run.config
     what = tasks[0].name if len(tasks) == 1 else counted(len(tasks), "task")
     if run.record.get("table"):
         what = f"table {one_line(PurePath(str(config['task'].get('path'))).name)}, {what}"
-    parts = [what] + ([] if config["space_name"] == "own" else [f"{shown(config['space_name'])} space"])
+    return what if config["space_name"] == "own" else f"{what}, {shown(config['space_name'])} space"
+
+
+def _terms(run: Digest) -> str:
+    budget, parts = run.config["budget"], []
     if budget.get("trainings"):
         parts.append(f"time for {budget['trainings']:g} trainings")
     elif budget["time_s"]:

@@ -82,6 +82,8 @@ class TaskRuns:
 class Comparison:
     """Every method has at least one run on every task."""
 
+    # The data and the space, and then those with the budget and the clock.
+    subject: str
     title: str
     tasks: list[TaskRuns]
     methods: list[str]
@@ -105,12 +107,15 @@ class Comparison:
 
     @cached_property
     def unit(self) -> Literal["seed", "task"]:
-        """What counts as one independent observation."""
-        fewest_seeds = min(len(self.common_seeds(method)) for method in self.methods)
-        return "task" if len(self.tasks) >= TASKS_TO_GENERALISE or len(self.tasks) > fewest_seeds else "seed"
+        """What a rank test takes as one observation."""
+        seeds_are_shared = all(map(self.common_seeds, self.methods))
+        return "task" if len(self.tasks) >= TASKS_TO_GENERALISE or not seeds_are_shared else "seed"
+
+    @property
+    def seeds(self) -> str:
+        counts = {len(runs) for task in self.tasks for runs in task.runs.values()}
+        return ("" if len(counts) == 1 else f"{min(counts)} to ") + counted(max(counts), "seed")
 
     @property
     def scale(self) -> str:
-        counts = {len(runs) for task in self.tasks for runs in task.runs.values()}
-        seeds = ("" if len(counts) == 1 else f"{min(counts)} to ") + counted(max(counts), "seed")
-        return f"{counted(len(self.methods), 'method')}, {counted(len(self.tasks), 'task')}, {seeds}"
+        return f"{counted(len(self.methods), 'method')}, {counted(len(self.tasks), 'task')}, {self.seeds}"

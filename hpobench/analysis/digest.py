@@ -7,7 +7,7 @@ import numpy as np
 
 from hpobench.analysis.best_so_far import BestSoFar
 from hpobench.analysis.identity import Identity, identify, pinned_params, spelled
-from hpobench.analysis.wording import shown
+from hpobench.analysis.wording import one_line, shown
 from hpobench.core import schema
 from hpobench.core.errors import InputError
 from hpobench.core.stored import StoredRun
@@ -39,6 +39,12 @@ class Digest:
     def method(self) -> str | None:
         """None for a single training."""
         return self.config.get("method", {}).get("name")
+
+    @property
+    def notes(self) -> list[str]:
+        """Without the last, if it only repeats `never_acted`."""
+        notes = [one_line(note) for note in self.record.get("notes", ())]
+        return notes[:-1] if notes and self.record.get("never_acted") and " never " in notes[-1] else notes
 
     @property
     def spent_all_trials(self) -> bool:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from hpobench.analysis.comparison import Comparison
 from hpobench.analysis.measures import AcrossTasks, Spread, across_tasks, thirds
-from hpobench.analysis.significance import Tests, final_loss_scores, speed_scores
+from hpobench.analysis.significance import Tests, final_loss_score, speed_score
 from hpobench.analysis.speed_up import SpeedUp, speed_ups
 
 
@@ -32,11 +32,11 @@ class Findings:
 
     @cached_property
     def final_tests(self) -> Tests:
-        return Tests.of(final_loss_scores(self.comparison))
+        return Tests.on(self.comparison, final_loss_score(self.comparison))
 
     @cached_property
     def speed_tests(self) -> Tests:
-        return Tests.of(speed_scores(self.comparison, self.comparison.baseline))
+        return Tests.on(self.comparison, speed_score(self.comparison))
 
     @property
     def leader(self) -> str:

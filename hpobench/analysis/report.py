@@ -79,7 +79,8 @@ def _sections(collection: Collection) -> list[Section]:
 
 
 def _files(sections: list[Section]) -> dict[str, bytes]:
-    pictures, texts = {}, {}
+    pictures: dict[str, bytes] = {}
+    texts: dict[str, str] = {}
     for section in sections:
         for picture in section.pictures:
             stem = f"figures/{section.name}-{picture.name}"

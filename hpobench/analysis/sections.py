@@ -47,7 +47,7 @@ class Section:
 
 def comparison_section(number: int, findings: Findings) -> Section:
     comparison = findings.comparison
-    name = f"{number}-{slug(' '.join(comparison.title.split(', ')[:2]))}"
+    name = f"{number}-{slug(comparison.subject)}"
     section = Section(name, comparison.title, comparison.scale, verdict(findings), cautions(comparison))
     section.tables.append(tables.loss_table(findings))
     if len(comparison.tasks) > 1:

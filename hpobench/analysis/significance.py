@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Callable, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,6 +15,10 @@ from hpobench.analysis.comparison import Comparison, TaskRuns
 from hpobench.analysis.speed_up import spent_to_target, target
 
 ALPHA = 0.05
+
+# A method's score on a task, for each of its seeds. Lower is better.
+Score = Callable[[TaskRuns, str], np.ndarray]
+
 # A paired test drops the unpaired runs, so it is used only if it keeps this share of them.
 _PAIRED_SHARE = 0.75
 
@@ -28,6 +33,7 @@ class PairTest(NamedTuple):
     lowest_p: float
     # The one with the lower scores by the test's own statistic, whether or not by chance.
     ahead: str | None
+    p_over_seeds: float = math.nan
     p_holm: float = math.nan
 
     @property
@@ -42,17 +48,50 @@ class Tests:
     # A column for each method and a row for each seed or task; lower is better.
     scores: pd.DataFrame
     pairs: list[PairTest]
+    unit: str = "seed"
+    # If the rows of `scores` are tasks that share seeds, the same scores with a row for each seed.
+    seed_scores: pd.DataFrame | None = None
 
     @classmethod
-    def of(cls, scores: pd.DataFrame) -> "Tests":
-        pairs = [_test(scores[a], scores[b]) for a, b in itertools.combinations(scores.columns, 2)]
-        corrected = holm([pair.p for pair in pairs])
-        return cls(scores, [pair._replace(p_holm=p) for pair, p in zip(pairs, corrected, strict=True)])
+    def on(cls, comparison: Comparison, score: Score) -> "Tests":
+        by_seed = _by_seed(comparison, score)
+        if comparison.unit == "seed":
+            return cls.of(by_seed)
+        by_task = {m: [score(task, m).mean() for task in comparison.tasks] for m in comparison.methods}
+        return cls.of(pd.DataFrame(by_task), "task", by_seed if by_seed.count().all() else None)
+
+    @classmethod
+    def of(cls, scores: pd.DataFrame, unit: str = "seed", seed_scores: pd.DataFrame | None = None) -> "Tests":
+        """A seed draws the same points on every task, so tasks alone would take its luck for a difference.
+
+        On lcbench they tell random search from itself half the time. So both tests must find a difference.
+        """
+        pairs = [_rank_test(scores[a], scores[b]) for a, b in itertools.combinations(scores.columns, 2)]
+        if seed_scores is not None:
+            pairs = [pair._replace(p_over_seeds=_p_over_seeds(pair, seed_scores)) for pair in pairs]
+        corrected = holm([np.fmax(pair.p, pair.p_over_seeds) for pair in pairs])
+        pairs = [pair._replace(p_holm=p) for pair, p in zip(pairs, corrected, strict=True)]
+        return cls(scores, pairs, unit, seed_scores)
 
     @property
-    def could_tell(self) -> bool:
-        """False if there are so few observations that no outcome would have been significant."""
-        return any(pair.lowest_p * len(self.pairs) < ALPHA for pair in self.pairs)
+    def lacking(self) -> str | None:
+        """`seeds` or `tasks`, if there are so few that no outcome would have been significant."""
+        if self.seed_scores is not None and (self.seed_scores.count() > 1).sum() < 2:
+            return "seeds"
+        return (
+            None if any(pair.lowest_p * len(self.pairs) < ALPHA for pair in self.pairs) else f"{self.unit}s"
+        )
+
+    def grouped(self, groups: dict[str, list[str]]) -> "Tests":
+        """Tests between groups of methods, each scored by the mean of its members."""
+
+        def merged(scores: pd.DataFrame) -> pd.DataFrame:
+            return pd.DataFrame(
+                {name: scores[group].mean(axis=1, skipna=False) for name, group in groups.items()}
+            )
+
+        seed_scores = None if self.seed_scores is None else merged(self.seed_scores)
+        return Tests.of(merged(self.scores), self.unit, seed_scores)
 
     def winner(self, first: str, second: str) -> str | None:
         return next(pair.winner for pair in self.pairs if {pair.first, pair.second} == {first, second})
@@ -76,19 +115,17 @@ class Tests:
         return stretches
 
 
-def final_loss_scores(comparison: Comparison) -> pd.DataFrame:
+def final_loss_score(comparison: Comparison) -> Score:
     """Losses on one task, and distances to the best on several, whose losses have different scales."""
     if len(comparison.tasks) == 1:
-        return _scores(comparison, TaskRuns.finals)
-    return _scores(comparison, lambda task, method: task.distance(task.finals(method)))
+        return TaskRuns.finals
+    return lambda task, method: task.distance(task.finals(method))
 
 
-def speed_scores(comparison: Comparison, baseline: str) -> pd.DataFrame:
+def speed_score(comparison: Comparison) -> Score:
     """The share of the budget spent to reach the baseline's median final loss."""
-    targets = {task: target(task, baseline) for task in comparison.tasks}
-    return _scores(
-        comparison, lambda task, method: spent_to_target(task, method, targets[task]) / task.budget
-    )
+    targets = {task: target(task, comparison.baseline) for task in comparison.tasks}
+    return lambda task, method: spent_to_target(task, method, targets[task]) / task.budget
 
 
 def holm(p_values: Sequence[float]) -> np.ndarray:
@@ -104,22 +141,39 @@ def critical_difference(methods: int, observations: int) -> float:
     return q * math.sqrt(methods * (methods + 1) / (6 * observations))
 
 
-def _scores(comparison: Comparison, score: Callable[[TaskRuns, str], np.ndarray]) -> pd.DataFrame:
-    columns: dict[str, Mapping[int, float]] = {}
+def _by_seed(comparison: Comparison, score: Score) -> pd.DataFrame:
+    """Means over the tasks, for the seeds with which a method ran on all of them."""
+    columns = {}
     for method in comparison.methods:
-        if comparison.unit == "task":
-            columns[method] = dict(enumerate(score(task, method).mean() for task in comparison.tasks))
-        else:
-            seeds = comparison.common_seeds(method)
-            each = [score(task, method)[np.isin(task.seeds(method), seeds)] for task in comparison.tasks]
-            columns[method] = dict(zip(seeds, np.mean(each, axis=0), strict=True))
+        seeds = comparison.common_seeds(method)
+        each = [score(task, method)[np.isin(task.seeds(method), seeds)] for task in comparison.tasks]
+        columns[method] = pd.Series(np.mean(each, axis=0), seeds)
     return pd.DataFrame(columns)
 
 
-def _test(first: pd.Series, second: pd.Series) -> PairTest:
+def _paired_gaps(first: pd.Series, second: pd.Series) -> np.ndarray | None:
     gaps = (first - second).dropna().to_numpy()
+    return gaps if len(gaps) >= _PAIRED_SHARE * max(first.count(), second.count()) else None
+
+
+def _p_over_seeds(pair: PairTest, seed_scores: pd.DataFrame) -> float:
+    """A t-test, since means over many tasks are near normal, and a rank test would need many more seeds."""
+    first, second = seed_scores[pair.first], seed_scores[pair.second]
+    gaps = _paired_gaps(first, second)
+    with warnings.catch_warnings():
+        # With one seed, or with no spread and no gap, SciPy warns and gives NaN.
+        warnings.simplefilter("ignore")
+        if gaps is None:
+            result = stats.ttest_ind(first.dropna(), second.dropna(), equal_var=False)
+        else:
+            result = stats.ttest_1samp(gaps, 0)
+    agrees = pair.ahead == (pair.first if result.statistic < 0 else pair.second)
+    return float(np.nan_to_num(result.pvalue, nan=1.0)) if agrees else 1.0
+
+
+def _rank_test(first: pd.Series, second: pd.Series) -> PairTest:
     a, b = first.dropna().to_numpy(), second.dropna().to_numpy()
-    if len(gaps) >= _PAIRED_SHARE * max(len(a), len(b)):
+    if (gaps := _paired_gaps(first, second)) is not None:
         name, observations, lowest_p = "Wilcoxon signed-rank", f"{len(gaps)} paired", 2.0 ** (1 - len(gaps))
         # Means of the same numbers in another order differ in their last bits, and are ties all the same.
         gaps = gaps[np.abs(gaps) > 1e-12 * np.abs(a).max()]

@@ -9,7 +9,7 @@ from hpobench.analysis.comparison import Comparison, TaskRuns
 
 RESAMPLES = 2000
 # A bootstrap of fewer observations gives an interval that is far too narrow.
-FEWEST_FOR_INTERVAL = 5
+FEWEST_FOR_INTERVAL = 3
 
 
 class SpeedUp(NamedTuple):
@@ -67,7 +67,7 @@ def speed_ups(comparison: Comparison, baseline: str) -> dict[str, SpeedUp]:
     results = {}
     for method, ratios, share in zip(methods, np.exp(log_ratios), shares, strict=True):
         seeds = min(len(comparison.common_seeds(label)) for label in (method, baseline))
-        enough = (len(tasks) if comparison.unit == "task" else seeds) >= FEWEST_FOR_INTERVAL
+        enough = (seeds or len(tasks)) >= FEWEST_FOR_INTERVAL
         low, high = np.quantile(ratios[1:], [0.025, 0.975]) if enough and method != baseline else [np.nan] * 2
         missed = np.concatenate(
             [t.finals(method) > at for t, at in zip(tasks, targets_of_tasks, strict=True)]

@@ -43,7 +43,7 @@ def speed_table(findings: Findings) -> Table:
     comparison = findings.comparison
     task, one_task = comparison.tasks[0], len(comparison.tasks) == 1
     unit = "share of budget" if not one_task else "seconds" if task.axis == "time" else "trials"
-    rows = [
+    rows: list[list[Cell]] = [
         [
             method,
             s.share_of_budget * (task.budget if one_task else 1),
@@ -58,37 +58,41 @@ def speed_table(findings: Findings) -> Table:
     value = f"{target(task, comparison.baseline):.4g}" if one_task else "on each task"
     caption = (
         f"The target is the median final loss of {comparison.baseline} ({value}). A run that misses it "
-        "counts with its whole budget. Intervals are bootstrapped, and need "
-        f"{FEWEST_FOR_INTERVAL} {comparison.unit}s."
+        "counts with its whole budget. Intervals are bootstrapped; they need "
+        f"{FEWEST_FOR_INTERVAL} seeds, and run narrow with only a few."
     )
     columns = ["method", f"mean {unit} to target", "missed", "runs", "speed-up", "95% low", "95% high"]
     return Table("speed-up", f"Speed-up over {comparison.baseline}", caption, columns, rows)
 
 
 def pairs_table(findings: Findings) -> Table:
+    unit, twice = findings.comparison.unit, findings.final_tests.seed_scores is not None
     measures = {
         "final loss": findings.final_tests,
         f"{findings.comparison.axis} to target": findings.speed_tests,
     }
-    rows = [
+    rows: list[list[Cell]] = [
         [
-            *(measure, pair.first, pair.second, pair.test, pair.observations, pair.p, pair.p_holm),
+            *(measure, pair.first, pair.second, pair.test, pair.observations, pair.p),
+            *([pair.p_over_seeds] if twice else []),
+            pair.p_holm,
             f"{pair.winner} is better" if pair.winner else "not distinguishable",
         ]
         for measure, tests in measures.items()
         for pair in tests.pairs
     ]
-    unit = findings.comparison.unit
-    caption = (
-        f"Two-sided tests at {ALPHA:.0%}, with each {unit} as one observation, and Holm's correction over "
-        "the pairs of each measure."
-    )
-    columns = ["measure", "method", "against", "test", f"{unit}s", "p", "p (Holm)", "result"]
-    return Table("tests", "Every pair of methods", caption, columns, rows)
+    caption = f"Two-sided tests at {ALPHA:.0%}, with each {unit} as one observation. "
+    if twice:
+        caption += (
+            "A seed can be lucky on every task, so a t-test over seeds must agree; the larger p counts. "
+        )
+    caption += "Holm's correction is over the pairs of each measure."
+    columns = ["measure", "method", "against", "test", f"{unit}s", "p", *["p over seeds"] * twice]
+    return Table("tests", "Every pair of methods", caption, [*columns, "p (Holm)", "result"], rows)
 
 
 def effort_table(findings: Findings) -> Table:
-    rows = []
+    rows: list[list[Cell]] = []
     for method in findings.comparison.methods:
         runs = findings.comparison.runs(method)
         rows.append(
@@ -120,7 +124,8 @@ def effort_table(findings: Findings) -> Table:
 
 
 def task_table(findings: Findings) -> Table:
-    comparison, rows = findings.comparison, []
+    comparison = findings.comparison
+    rows: list[list[Cell]] = []
     for task in comparison.tasks:
         aim = target(task, comparison.baseline)
         for method, runs in task.runs.items():

@@ -16,10 +16,10 @@ def verdict(findings: Findings) -> list[str]:
     sentences = [_final_loss(findings), *_references(findings)]
     if len(comparison.methods) > 1:
         sentences += _speed(findings)
-        if not findings.final_tests.could_tell:
+        if findings.final_tests.lacking:
             sentences.append(
-                f"With so few {comparison.unit}s, no difference among {len(comparison.methods)} methods "
-                f"could be significant, however large. Run more {comparison.unit}s."
+                f"With so few runs, no difference among {len(comparison.methods)} methods could be "
+                f"significant, however large. Run more {findings.final_tests.lacking}."
             )
     return sentences
 
@@ -38,10 +38,8 @@ def cautions(comparison: Comparison) -> list[str]:
         # Notes that differ only in their numbers are one note.
         alike = defaultdict(list)
         for run in runs:
-            notes = run.record.get("notes", [])
-            # A run's last note repeats `never_acted`.
-            for note in notes[:-1] if run.record.get("never_acted") else notes:
-                alike[re.sub(r"\d[\d.,]*", "", str(note))].append(one_line(note))
+            for note in run.notes:
+                alike[re.sub(r"\d[\d.,]*", "", note)].append(note)
         commonest = sorted(alike.values(), key=len, reverse=True)
         sentences += [
             f"{method}, in {len(notes)} of {counted(len(runs), 'run')}"
@@ -54,7 +52,7 @@ def cautions(comparison: Comparison) -> list[str]:
 
 
 def left_out_sentence(left_out: list[LeftOut]) -> str:
-    incomplete = sum(entry.reason.startswith("incomplete") for entry in left_out)
+    incomplete = sum(entry.incomplete for entry in left_out)
     counts = {"incomplete run": incomplete, "repeated run": len(left_out) - incomplete}
     return f"Left out: {listed(counted(count, noun) for noun, count in counts.items() if count)}."
 

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from hpobench.analysis.comparison import Comparison, TaskRuns
 from hpobench.analysis.figures import style
@@ -61,7 +61,9 @@ def across_tasks_figure(comparison: Comparison, styles: Styles) -> Figure:
         panels[1].set_yscale("log")
         style.plain_log_ticks(panels[1].yaxis)
     panels[2].set_ylim(bottom=0)
-    panels[2].yaxis.set_major_formatter(PercentFormatter(1))
+    panels[2].yaxis.set_major_formatter(StrMethodFormatter("{x:.0%}"))
+    panels[2].set_ylim(top=max(0.1, panels[2].get_ylim()[1]))
+    panels[2].yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     style.add_legend(figure, comparison.methods, styles)
     return figure
 
@@ -107,6 +109,6 @@ def _moments(task: TaskRuns, method: str) -> np.ndarray:
 
 def _draw_steps(axes: Axes, x: np.ndarray, y: np.ndarray, look: style.Style, offset: float) -> None:
     """`offset`, from 0 to 1, staggers the markers of different methods."""
-    axes.step(x, y, where="post", **look.line() | {"marker": ""})
+    axes.step(x, y, where="post", **look.line(marker=""))
     marked = x[0] + (np.arange(4) + offset) / 4 * (x[-1] - x[0])
-    axes.plot(marked, y[np.searchsorted(x, marked, side="right") - 1], **look.line() | {"linestyle": ""})
+    axes.plot(marked, y[np.searchsorted(x, marked, side="right") - 1], **look.line(linestyle=""))

@@ -42,7 +42,7 @@ def timeline_figure(run: StoredRun) -> Figure:
             top, foot = rows["worker"] - 0.38, rows["worker"] + 0.38
             corners = np.array([[start, top], [end, top], [end, foot], [start, foot]]).transpose(2, 0, 1)
             bars = PolyCollection(list(corners), facecolors=colour, linewidths=0, antialiaseds=False)
-            bars.set_alpha(1.0 if status == "winner" else np.where(turn[rows.index] % 2, 1.0, 0.65))
+            bars.set_alpha(1.0 if status == "winner" else np.where(turn[rows.index] % 2, 1.0, 0.65).tolist())
             bars.set_rasterized(len(trace) > _MOST_VECTOR_SHAPES)
             axes.add_collection(bars)
             legend.append(Patch(color=colour, label=status))
@@ -86,8 +86,11 @@ def lineage_figure(run: StoredRun) -> Figure:
     figure = Figure(figsize=(style.WIDTH, 3.8))
     whole, close = figure.subplots(1, 2, width_ratios=(1, 2))
     path = ancestry(copies, best["trial"], won_s, spans["start"])
-    family = spans.loc[sorted(_relatives(copies, best["trial"]) & set(spans.index))]
-    for axes, shown, title in (whole, spans, "All trials"), (close, family, "The winner and its relatives"):
+    family = spans[(spans["start"] <= won_s) & (spans["end"] > path[0][0])]
+    for axes, shown, title in (
+        (whole, spans, "All trials"),
+        (close, family, "The winner and its contemporaries"),
+    ):
         lives = [[(start, trial), (end, trial)] for trial, end, start in shown.itertuples()]
         among = copies[copies["trial"].isin(shown.index)]
         jumps = [
@@ -145,14 +148,6 @@ def schedule_figure(run: StoredRun) -> Figure | None:
         axes.set(title=style.short(one_line(name)), xlabel="Step" if place >= len(names) - columns else "")
         _scale(axes, "y", space.get(name, {}))
     return figure
-
-
-def _relatives(copies: pd.DataFrame, trial: int) -> set[int]:
-    pairs = [{int(child), int(parent)} for child, parent in copies[["trial", "parent"]].values]
-    family = {trial}
-    while joining := [pair for pair in pairs if len(pair & family) == 1]:
-        family = family.union(*joining)
-    return family
 
 
 def _positions(axis: Any, values: pd.Series, dimension: dict[str, Any]) -> np.ndarray:

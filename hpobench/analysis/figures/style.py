@@ -33,8 +33,8 @@ class Style(NamedTuple):
     linestyle: str
     marker: str
 
-    def line(self) -> dict[str, Any]:
-        return self._asdict() | {"markersize": 4.5, "linewidth": 1.5}
+    def line(self, **changes: str) -> dict[str, Any]:
+        return self._asdict() | {"markersize": 4.5, "linewidth": 1.5} | changes
 
 
 Styles = Mapping[str, Style]
@@ -46,7 +46,7 @@ _SHIPPED = {
     "bayesopt_asha": Style(VERMILION, _SOLID, "v"),
     "bohb": Style(GREEN, _DASH_DOT, "D"),
     "pbt": Style(PURPLE, _SOLID, "P"),
-    "sha": Style(SKY, _DOTTED, "<"),
+    "sha": Style(INDIGO, _DASH_DOT, "<"),
     "hyperband": Style(SKY, _DASH_DOT, ">"),
     "tpe": Style(WINE, _DASHED, "X"),
     "tpe_asha": Style(WINE, _SOLID, "p"),
@@ -122,7 +122,7 @@ def add_legend(
 def name_rows(axes: Any, labels: Sequence[str]) -> None:
     axes.set_yticks(range(len(labels)), [short(label) for label in labels])
     axes.set_ylim(len(labels) - 0.5, -0.5)
-    axes.grid(axis="x")
+    axes.grid(True, axis="x")
 
 
 def plain_log_ticks(axis: Axis, most: int = 6) -> None:
@@ -130,7 +130,7 @@ def plain_log_ticks(axis: Axis, most: int = 6) -> None:
     low, high = axis.get_view_interval()
     decades = np.log10(high / low)
     if decades < 0.7:
-        axis.set_major_locator(ticker.MaxNLocator(most - 1))
+        axis.set_major_locator(ticker.MaxNLocator(most + 1, steps=[1, 2, 5, 10]))
     else:
         axis.set_major_locator(
             ticker.LogLocator(subs=(1, 2, 5) if 3 * decades < most + 1 else (1,), numticks=most)
