@@ -36,7 +36,7 @@ TIMED_AT = (200, 2000)
 # Our time is the mean over this last share of the trials, which takes in the occasional kernel fit.
 TIMED_SHARE = 0.25
 STOCK_REPEATS = 5
-# Its cost is cubic, so at 2,000 points one suggestion would take minutes.
+# Its cost is cubic in the points, which rules out timing it at 2,000.
 MOST_STOCK_GP_POINTS = 200
 QUALITY_TRIALS, QUALITY_SEEDS = 60, 5
 

@@ -23,7 +23,7 @@ class Hyperband(HyperBandScheduler):
     Repairs: a bracket is halved only when all its trials have come, or no more will, where Ray halves
     whichever are there; a trial that ends early neither reopens its bracket nor leaves it waiting; rungs
     are counted back from the last evaluation, which survivors therefore reach; the widest bracket comes
-    first, as in the paper; and finished brackets are forgotten.
+    first, as in the paper, and is never skipped; and finished brackets are forgotten.
 
     Brackets fill one at a time. The next one gets only the workers that the earlier ones can't use.
     """
@@ -35,9 +35,10 @@ class Hyperband(HyperBandScheduler):
         context.check_grace_period(grace_period)
         last = context.max_evaluations
         super().__init__(EVALUATION, LOSS, "min", last, reduction_factor)
-        # The margin keeps an exact power, such as 243 for 3, from being rounded down.
-        halvings = math.floor(math.log(last / grace_period, reduction_factor) + 1e-9)
-        self._rungs = [round(last / reduction_factor**power) for power in range(halvings, -1, -1)]
+        # Rounded, as Ray does. The paper's floor would give 25 evaluations no rung before the third.
+        halvings = round(math.log(last / grace_period, reduction_factor))
+        rungs = (round(last / reduction_factor**power) for power in range(halvings + 1))
+        self._rungs = sorted({max(rung, grace_period) for rung in rungs})
         self._shapes = self._bracket_shapes()
         self._counts = context.counts
         self._brackets: list[_SeatedBracket] = []

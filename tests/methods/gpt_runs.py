@@ -1,0 +1,36 @@
+"""Every method on a smoke GPT. As a script, prints the traces as JSON."""
+
+import json
+
+from hpobench.core.run_folder import RunInMemory
+from hpobench.runs.execute import execute
+from hpobench.runs.planner import Planner
+from tests.methods.toy import METHODS, Run
+
+# BOHB has a model of 11 dimensions after 24 results at one rung, and CMA-ES after a generation of 11.
+_SETTINGS = {"bohb": {"budget.max_trials": 50, "budget.max_steps": 4}, "cmaes": {"budget.max_trials": 22}}
+
+
+def gpt_run(method, backend, workers):
+    overrides = {
+        "method": method,
+        "task": "pydocs",
+        "space": "large",
+        "budget": "smoke",
+        "budget.time_s": None,
+        "budget.max_trials": 18,
+        "budget.max_steps": 12,
+        "budget.eval_every": 2,
+        "budget.workers": workers,
+        "backend": backend,
+        "backend.threads": 1,
+    }
+    destination = RunInMemory()
+    execute(_PLANNER.plan(overrides | _SETTINGS.get(method, {})), destination)
+    return Run(destination.files(), None, None)
+
+
+_PLANNER = Planner("run")
+
+if __name__ == "__main__":
+    print(json.dumps({method: gpt_run(method, "sim", workers=3).files["trace.csv"] for method in METHODS}))
