@@ -16,11 +16,10 @@ from hpobench.core.files import owning
 from hpobench.core.space import Params
 from hpobench.runs.config import Overrides, flatten
 from hpobench.runs.design import sobol_design
-from hpobench.runs.parallel import parallel_map
+from hpobench.runs.parallel import default_jobs, parallel_map
 from hpobench.runs.plan import Plan
 from hpobench.runs.planner import Planner
 from hpobench.runs.record_row import RowTrainer, Timing, cumulative
-from hpobench.runs.resources import hardware_for
 from hpobench.runs.single import cluster_of
 from hpobench.tasks.gpt.task import GptTask
 from hpobench.tasks.table.curves import Row
@@ -68,8 +67,7 @@ def record(
         diverged_above=task.diverged_above if math.isfinite(task.diverged_above) else None,
         provenance={"source": _source(plan), "config": _recipe(plan, settings.timing), "environments": []},
     )
-    cluster = {"backend.address": settings.cluster}
-    with cluster_of(cluster), owning(folder):
+    with cluster_of({"backend.address": settings.cluster}), owning(folder):
         writer = TaskWriter(folder, task.space, entry.name)
         design = sobol_design(task.space, plan.seed, settings.rows)
         _check_extends(writer, entry, design, folder, settings.reprice)
@@ -81,10 +79,10 @@ def record(
         missing = [(trial, params) for trial, params in enumerate(design) if trial not in writer.rows]
         done = len(design) - len(missing)
         on_progress(done, len(design))
-        on_gpu = plan.config["task"].get("device") == "cuda"
-        jobs = settings.jobs or (1 if on_gpu else hardware_for(cluster).cores)
+        on_cluster, gpu = bool(settings.cluster), plan.config["task"].get("device") == "cuda"
+        jobs = max(1, min(settings.jobs or default_jobs(1, on_cluster, gpu), len(missing)))
         train = RowTrainer(task, plan.seed, plan.budget, settings.timing)
-        results = parallel_map(train, missing, max(1, min(jobs, len(missing))), bool(settings.cluster))
+        results = parallel_map(train, missing, jobs, on_cluster, gpu)
         with closing(results):  # type: ignore[type-var]
             for row, environment in results if writer.rows else _once_one_succeeds(results):
                 entry = _with_environment(entry, environment)

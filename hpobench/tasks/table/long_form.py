@@ -108,6 +108,11 @@ def describe_tasks(names: Sequence[str], path: Path | None, decimal: Mark | None
     cells = {
         name: _cells(sheet, column, as_text=name == "family") for name, column in sorted(columns.items())
     }
+    spellings: dict[str, int] = {}
+    for row, family in enumerate(families := cells.get("family", [])):
+        # As two families, related tasks could end up on both sides of a transfer split.
+        if family and families[first := spellings.setdefault(plain_name(family), row)] != family:
+            sheet.fail([first, row], f"one family is spelt both {families[first]!r} and {family!r}")
     entries = []
     for name in names:
         if name not in rows_of:

@@ -43,7 +43,8 @@ class Numerals:
         bare = texts.filter(is_bare)
         self._values[is_bare] = pc.replace_substring(bare, ",", ".").cast(pa.float64()).to_numpy()
         # The decimal marks that the unambiguous texts use.
-        self.marks = {mark for mark in _SPELLINGS if pc.any(pc.match_substring(bare, mark)).as_py()}
+        self.marks = _marks_in(bare)
+        self.doubtful_marks = _marks_in(texts.filter(self.ambiguous))
         for at in np.flatnonzero(~is_bare & ~self.ambiguous):
             text = texts[at].as_py()
             readings = {mark: value for mark in _SPELLINGS if (value := read_number(text, mark)) is not None}
@@ -74,6 +75,10 @@ def read_number(text: str, mark: str) -> float | None:
         return None
     digits = re.sub(r"\D", "", whole)
     return float(Decimal(f"{sign}0{digits}.{fraction}0{exponent}").scaleb(-2 if percent else 0))
+
+
+def _marks_in(texts: pa.Array) -> set[str]:
+    return {mark for mark in _SPELLINGS if pc.any(pc.match_substring(texts, mark)).as_py()}
 
 
 def _matches(texts: pa.Array, pattern: str) -> np.ndarray:

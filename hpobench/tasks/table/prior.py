@@ -87,8 +87,8 @@ class TablePrior(Prior):
         notes = []
         if 2 * len(self._used) > len(self._order):
             notes.append(
-                f"This run used {len(self._used):,} of the table's {len(self._order):,} rows, more than half, "
-                "so the table limits the result. Lower the budget, or use a table with more rows."
+                f"This run used {len(self._used):,} of the table's {len(self._order):,} rows, more than "
+                "half, so the table limits the result. Lower the budget, or use a table with more rows."
             )
         if moved := self._median_distance():
             apart = math.sqrt(2 * self._points.var(axis=0).sum())

@@ -14,7 +14,7 @@ class Reported:
         kept = np.flatnonzero(curves.steps <= max_steps)
         if not len(kept):
             raise InputError(
-                f"budget.max_steps={max_steps} is before the table's first result, at step {curves.steps.min()}."
+                f"budget.max_steps={max_steps} is before the first result, at step {curves.steps.min()}."
             )
         if eval_every:
             _check_recorded(eval_every, np.unique(curves.steps[kept]))
@@ -36,7 +36,8 @@ class Reported:
         lost = so_far > np.repeat((so_far - diverges)[firsts], lasts - firsts + 1)
         bests = np.minimum.reduceat(np.where(lost, np.inf, self._losses), firsts)
         bests = bests[np.isfinite(bests)]
-        self.best, self.worst = (float(bests.min()), float(bests.max())) if len(bests) else (None, None)
+        self.best = float(bests.min()) if len(bests) else None
+        self.worst = float(bests.max()) if len(bests) else None
         whole = lasts[~lost[lasts]]
         self.full_training_s = float(totals_s[whole if len(whole) else lasts].mean())
 

@@ -39,7 +39,8 @@ class Sheet:
         return self._table.num_rows
 
     def locate(self, required: Sequence[str], optional: Sequence[str] = ()) -> dict[str, int]:
-        names, found = [*required, *optional], {}
+        names = [*required, *optional]
+        found: dict[str, int] = {}
         for name in names:
             columns = [
                 column
@@ -63,7 +64,12 @@ class Sheet:
         return codes, [unicodedata.normalize("NFC", text) for text in distinct.to_pylist()]
 
     def is_numeric(self, column: int) -> bool:
-        return self._is_typed(column) or not self._read_numerals(column)[1].unreadable.any()
+        """Whether most of its cells that hold anything hold numbers."""
+        if self._is_typed(column):
+            return True
+        codes, numerals = self._read_numerals(column)
+        absent = np.isnan(numerals.values(".")) & ~numerals.unreadable
+        return 2 * numerals.unreadable[codes].sum() <= max((~absent[codes]).sum() - 1, 0)
 
     def numbers(self, column: int, needed: np.ndarray | bool = True) -> np.ndarray:
         """An empty cell is NaN, and so is one that is no number, if it is not `needed`."""
@@ -71,7 +77,7 @@ class Sheet:
             return self._table.column(column).cast(pa.float64(), safe=False).to_numpy()
         codes, numerals = self._read_numerals(column)
         self.refuse(numerals.unreadable[codes] & needed, column, "is not a number")
-        mark = self.decimal_mark(column) if numerals.ambiguous.any() else "."
+        mark = self._decimal_mark(column) if numerals.ambiguous.any() else "."
         if mark is None:
             self.refuse(
                 numerals.ambiguous[codes] & needed,
@@ -79,19 +85,6 @@ class Sheet:
                 "could have a decimal mark or a thousands separator. Add decimal=point or decimal=comma",
             )
         return numerals.values(mark or ".")[codes]
-
-    def decimal_mark(self, column: int) -> str | None:
-        """The one that this column uses, or else the one that all columns of numbers do."""
-        if self._decimal:
-            return self._decimal
-        marks = self._read_numerals(column)[1].marks
-        if not marks:
-            others = (c for c in range(len(self.headers)) if not self._is_typed(c) and self.is_numeric(c))
-            marks = {mark for other in others for mark in self._read_numerals(other)[1].marks}
-        if not marks:
-            has_comma = pc.any(pc.match_substring(self._distinct(column)[1], ",")).as_py()
-            return None if has_comma else self._usual_decimal
-        return next(iter(marks)) if len(marks) == 1 else None
 
     def refuse(self, faulty: np.ndarray, column: int, fault: str) -> None:
         """Stop at the first faulty row, if there is one."""
@@ -106,6 +99,19 @@ class Sheet:
         labels = sorted(self._row_labels[row].item() for row in rows)
         places = " and ".join(f"row {label}" if isinstance(label, int) else label for label in labels)
         raise InputError(f"{self.source}, {places}{remark}: {fault}.")
+
+    def _decimal_mark(self, column: int) -> str | None:
+        """For a column with cells such as 1.234. None if the file leaves them open to doubt."""
+        if self._decimal:
+            return self._decimal
+        numerals = self._read_numerals(column)[1]
+        if len(numerals.doubtful_marks) == 1 and numerals.marks == numerals.doubtful_marks:
+            return next(iter(numerals.marks))
+        spelt = (c for c in range(len(self.headers)) if not self._is_typed(c) and self.is_numeric(c))
+        marks = numerals.marks.union(*(self._read_numerals(other)[1].marks for other in spelt))
+        if not marks and numerals.doubtful_marks == {self._usual_decimal}:
+            return self._usual_decimal
+        return marks.pop() if len(marks) == 1 else None
 
     def _is_typed(self, column: int) -> bool:
         kind = self._table.schema.types[column]

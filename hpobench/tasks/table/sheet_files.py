@@ -61,7 +61,7 @@ def _read_csv(path: Path, expected: Collection[str], decimal: Mark | None) -> Sh
         if filled > len(headers) or (filled and len(cells) < named and not cells[0].startswith("#")):
             faults.append(
                 f"row {above + row.number}: the header has {named} cells, and this row has {len(cells)}: "
-                f"{row.text[:100]!r}. Complete or remove it, and put quotes around any cell that holds {separator!r}"
+                f"{row.text[:100]!r}. Complete or remove it, and quote any cell with {separator!r} in it"
             )
             return "error"
         uneven[row.number] = (cells + [""] * len(headers))[: len(headers)] if len(cells) >= named else []
@@ -74,7 +74,7 @@ def _read_csv(path: Path, expected: Collection[str], decimal: Mark | None) -> Sh
             pa.BufferReader(pa.py_buffer(content).slice(start)),
             pyarrow.csv.ReadOptions(use_threads=False, block_size=_BLOCK_BYTES, column_names=names),
             pyarrow.csv.ParseOptions(
-                separator,
+                delimiter=separator,
                 newlines_in_values=True,
                 ignore_empty_lines=False,
                 invalid_row_handler=on_uneven_row,

@@ -1,0 +1,216 @@
+"""How fast tables replay, beside Syne Tune's simulator. Needs the `bench` extra.
+
+    python experiments/speed/replay.py TABLES/lcbench --task adult [--parts versus scaling methods opening]
+
+Every figure is CPU time, children included, of a process with one job, so other work on the machine
+matters little. Ours is the whole of `hpobench study`, from start-up to the last trace on disk.
+Syne Tune is charged only for building and running its tuners, without its imports or loading the table.
+"""
+
+import argparse
+import contextlib
+import io
+import itertools
+import json
+import logging
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hpobench.core.stored import find_runs
+from hpobench.tasks.table.curves import Curves
+from hpobench.tasks.table.store import open_table
+
+HPOBENCH = str(Path(sys.executable).with_name("hpobench"))
+WORKERS = 4
+TRAININGS = 20
+MODEL_BASED = ("bayesopt", "bayesopt_asha", "bohb", "tpe", "tpe_asha", "cmaes", "pso")
+# Simulated seconds between Syne Tune's polls. A step of an untimed table takes 1.
+SLEEP_TIMES = (0.1, 1, 5, 10, 25, 50)
+
+
+class Usage(NamedTuple):
+    cpu_s: float
+    peak_mb: float
+
+
+def measure(*command: str) -> Usage:
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise SystemExit(f"{' '.join(command)} failed")
+    return Usage(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+
+def study(settings: dict[str, Any], seeds: int) -> tuple[Usage, list[dict[str, Any]], int]:
+    """Its usage, each run's run.json, and how many files and folders it left."""
+    with tempfile.TemporaryDirectory() as folder:
+        file, out = Path(folder, "study.yaml"), Path(folder, "out")
+        file.write_text(json.dumps({"set": settings, "seeds": seeds, "jobs": 1}))
+        usage = measure(HPOBENCH, "study", str(file), f"out={out}")
+        return usage, [run.record for run in find_runs(out)], len(list(out.rglob("*")))
+
+
+def syne_tune_rate(curves: Curves, sleep_s: float, by_number: bool, seeds: int) -> tuple[float, float]:
+    """Results a second and a run: ASHA on the same rows, workers and simulated time.
+
+    `by_number` gives it the row's number as its only hyperparameter, and so an array look-up.
+    """
+    import pandas as pd
+    from syne_tune import StoppingCriterion, Tuner
+    from syne_tune.backend.simulator_backend.simulator_callback import SimulatorCallback
+    from syne_tune.blackbox_repository.blackbox_tabular import BlackboxTabular
+    from syne_tune.blackbox_repository.simulated_tabular_backend import UserBlackboxBackend
+    from syne_tune.config_space import randint, uniform
+    from syne_tune.optimizer.schedulers.asha import AsynchronousSuccessiveHalving
+
+    class ByNumber(BlackboxTabular):
+        def _objective_function(self, configuration: dict, *arguments: Any, **keywords: Any) -> Any:
+            return super()._objective_function(configuration["row"], *arguments, **keywords)
+
+    losses = curves.losses.reshape(len(curves), 1, -1)
+    length = losses.shape[-1]
+    costs_s = (curves.steps if curves.costs_s is None else curves.costs_s).reshape(losses.shape)
+    if by_number:
+        rows = pd.DataFrame({"row": range(len(curves))})
+        space = {"row": randint(0, len(curves) - 1)}
+    else:
+        rows = pd.DataFrame(curves.settings, columns=list(curves.space.dimensions))
+        space = {name: uniform(rows[name].min(), rows[name].max()) for name in rows}
+    blackbox = (ByNumber if by_number else BlackboxTabular)(
+        rows, space, {"epoch": randint(1, length)}, np.stack([losses, costs_s], -1), None, ["loss", "seconds"]
+    )
+    points, results, spent_s = rows.to_dict("records"), 0, 0.0
+    for seed in range(seeds):
+        # Far more rows than a run reaches, and few enough to cost it nothing.
+        drawn = [
+            points[row] for row in np.random.default_rng(seed).permutation(len(points))[: 25 * TRAININGS]
+        ]
+        began, callback = time.process_time(), SimulatorCallback()
+        scheduler = AsynchronousSuccessiveHalving(
+            space,
+            "loss",
+            time_attr="epoch",
+            max_t=length,
+            random_seed=seed,
+            searcher_kwargs={"points_to_evaluate": drawn},
+        )
+        with contextlib.redirect_stdout(io.StringIO()):
+            Tuner(
+                UserBlackboxBackend(blackbox, "seconds", tuner_sleep_time=sleep_s),
+                scheduler,
+                StoppingCriterion(max_wallclock_time=TRAININGS * costs_s[..., -1].mean() / WORKERS),
+                WORKERS,
+                sleep_time=0,
+                results_update_interval=1e9,
+                print_update_interval=1e9,
+                callbacks=[callback],
+                save_tuner=False,
+            ).run()
+        spent_s += time.process_time() - began
+        results += len(callback.results)
+    return results / spent_s, results / seeds
+
+
+def versus(table: dict[str, Any], options: argparse.Namespace) -> None:
+    curves = open_table(options.table).curves(options.task)
+    logging.getLogger("syne_tune").setLevel(logging.ERROR)
+    ours, theirs = [], {setting: [] for setting in itertools.product(SLEEP_TIMES, (False, True))}
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["SYNETUNE_FOLDER"] = folder
+        syne_tune_rate(curves, 5, True, seeds=1)
+        for _ in range(options.repeats):
+            usage, records, _ = study(
+                table | {"method": "asha", "budget.trainings": TRAININGS}, options.seeds
+            )
+            results = sum(record["results"] for record in records)
+            ours.append(results / usage.cpu_s)
+            for setting, rates in theirs.items():
+                rates.append(syne_tune_rate(curves, *setting, seeds=5))
+    print(
+        f"hpobench, {options.seeds} runs of {results / options.seeds:.0f} results: {spread(ours)} results/s"
+    )
+    for (sleep_s, by_number), rates in theirs.items():
+        print(
+            f"Syne Tune, tuner_sleep_time={sleep_s}, rows by {'number' if by_number else 'value'}, "
+            f"{rates[-1][1]:.0f} results a run: {spread([rate for rate, _ in rates])} results/s"
+        )
+    best = max(statistics.median(rate for rate, _ in rates) for rates in theirs.values())
+    print(f"hpobench over Syne Tune at its best: {statistics.median(ours) / best:.1f}x")
+
+
+def scaling(table: dict[str, Any], options: argparse.Namespace) -> None:
+    """With short runs, in which anything that grows with the study shows the most."""
+    settings = table | {"method": "asha", "budget.trainings": 2}
+    start_s = study(settings, 1)[0].cpu_s
+    for runs in (100, 1000, 10_000):
+        usage, records, files = study(settings, runs)
+        print(
+            f"{len(records):,} runs: {1000 * usage.cpu_s / runs:.2f} ms a run, "
+            f"{1000 * (usage.cpu_s - start_s) / (runs - 1):.2f} ms beyond start-up, "
+            f"peak {usage.peak_mb:.0f} MB, {files} files and folders"
+        )
+
+
+def methods(table: dict[str, Any], options: argparse.Namespace) -> None:
+    for method in MODEL_BASED:
+        _, records, _ = study(table | {"method": method}, seeds=3)
+        suggestions = sum(record["thinking"]["suggestions"] for record in records)
+        seconds = sum(record["thinking"]["suggesting_s"] for record in records)
+        print(
+            f"{method}: {1000 * seconds / suggestions:.2f} ms a suggestion by the wall clock, "
+            f"{suggestions / len(records):.0f} suggestions a run"
+        )
+
+
+def opening(table: dict[str, Any], options: argparse.Namespace) -> None:
+    code = (
+        "import sys; from hpobench.tasks.table.store import open_table; "
+        "open_table(sys.argv[1]).curves(sys.argv[2])"
+    )
+    opened, ran = [], []
+    for _ in range(options.repeats):
+        opened.append(measure(sys.executable, "-c", code, options.table, options.task).cpu_s)
+        with tempfile.TemporaryDirectory() as out:
+            ran.append(measure(HPOBENCH, "run", *(f"{k}={v}" for k, v in table.items()), f"out={out}").cpu_s)
+    print(f"Opening the table and reading one task, in a new process: {spread(opened, '.2f')} s")
+    print(f"`hpobench run`, with its figure: {spread(ran, '.2f')} s")
+
+
+def spread(values: list[float], form: str = ",.0f") -> str:
+    return f"{statistics.median(values):{form}} ({min(values):{form}} to {max(values):{form}})"
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (versus, scaling, methods, opening)}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("table", help="one whose curves all have the same steps")
+    parser.add_argument("--task")
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--seeds", type=int, default=500)
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+    options.table = str(Path(options.table).resolve()) if Path(options.table).is_dir() else options.table
+    options.task = open_table(options.table).entry(options.task).name
+    table = {
+        "task": "table",
+        "task.path": options.table,
+        "task.name": options.task,
+        "budget.workers": WORKERS,
+    }
+    for name in options.parts:
+        parts[name](table, options)
+
+
+if __name__ == "__main__":
+    main()
