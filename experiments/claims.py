@@ -159,7 +159,7 @@ def _group_leads(findings: Findings, groups: dict[float, list[str]], favourite: 
     results = {other: [_result(tests, first, other) for tests in (final, speed)] for other in others}
     words = {1: "better", -1: "worse", 0: "not distinguishable"}
     texts = [
-        f"{name}: mean final {findings.measure} {final.scores[name].mean():.4g}, "
+        f"at {name}, mean final {findings.measure} {final.scores[name].mean():.4g}, "
         f"{speed.scores[name].mean():.0%} of the budget to the target"
         for name in named
     ] + [

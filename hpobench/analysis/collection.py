@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 from hpobench.analysis.comparison import Axis, Comparison, TaskRuns
 from hpobench.analysis.digest import Digest, digest
 from hpobench.analysis.identity import differences, spelled
-from hpobench.analysis.wording import counted, one_line, shown
+from hpobench.analysis.wording import counted, listed, one_line, shown
 from hpobench.core.errors import InputError, choices_hint
 from hpobench.core.stored import StoredRun, find_runs
 
@@ -87,7 +87,8 @@ def _found_once(folders: Sequence[Path]) -> list[tuple[str, StoredRun]]:
 
 def _tell_settings_apart(runs: list[Digest]) -> None:
     """Where one label stands for several settings, add those that differ."""
-    for namesakes in _grouped(runs, lambda run: run.label).values():
+    # By kind of task, since a table lacks the training recipe that every GPT run has.
+    for namesakes in _grouped(runs, lambda run: (run.label, run.config["task"].get("kind"))).values():
         differing = differences(run.identity.settings for run in namesakes)
         # A searcher's and a scheduler's arguments mostly repeat the method's own settings.
         brief = {
@@ -173,7 +174,8 @@ def _subject(tasks: list[TaskRuns]) -> str:
     config = run.config
     what = tasks[0].name if len(tasks) == 1 else counted(len(tasks), "task")
     if run.record.get("table"):
-        what = f"table {one_line(PurePath(str(config['task'].get('path'))).name)}, {what}"
+        paths = (next(iter(task)).config["task"].get("path") for task in tasks)
+        what = f"table {listed(dict.fromkeys(one_line(PurePath(str(path)).name) for path in paths))}, {what}"
     return what if config["space_name"] == "own" else f"{what}, {shown(config['space_name'])} space"
 
 

@@ -36,7 +36,7 @@ class Findings:
 
     @cached_property
     def speed_tests(self) -> Tests:
-        return Tests.on(self.comparison, speed_score(self.comparison))
+        return Tests.on(self.comparison, speed_score(self.comparison), control=self.comparison.baseline)
 
     @property
     def leader(self) -> str:

@@ -19,7 +19,6 @@ from hpobench.core.errors import InputError
 
 PAGE = "report.html"
 MOST_COMPARISONS_DRAWN = 4
-_MOST_RUNS_DRAWN = 2
 _LEFT_OUT_NAMED = 5
 
 
@@ -58,7 +57,7 @@ def make_report(folders: Sequence[Path], out: Path | None = None, baseline: str 
 def _sections(collection: Collection) -> list[Section]:
     findings = [Findings(comparison) for comparison in collection.comparisons]
     sections = [comparison_section(number, found) for number, found in enumerate(findings, 1)]
-    styles, featured = styles_for(collection.methods), []
+    styles = styles_for(collection.methods)
     # The largest comparisons get the figures.
     by_size = sorted(
         zip(sections, findings, strict=True),
@@ -67,8 +66,7 @@ def _sections(collection: Collection) -> list[Section]:
     with drawing():
         for section, found in by_size[:MOST_COMPARISONS_DRAWN]:
             illustrate(section, found, styles)
-            featured += [(run, found) for run in featured_runs(found)]
-        for run, found in featured[:_MOST_RUNS_DRAWN]:
+        for run, found in featured_runs([found for _, found in by_size]).items():
             sections.append(run_section(len(sections) + 1, run, found))
     for section, _ in by_size[MOST_COMPARISONS_DRAWN:]:
         section.omissions.append(

@@ -122,15 +122,19 @@ def illustrate(section: Section, findings: Findings, styles: Styles) -> None:
     )
 
 
-def featured_runs(findings: Findings) -> list[Digest]:
-    """The leader's median run on the first task, and that of the first method with a lineage."""
-    task = findings.comparison.tasks[0]
-    medians = {
-        method: sorted(runs, key=lambda run: run.by_time.final)[(len(runs) - 1) // 2]
-        for method, runs in task.runs.items()
-    }
-    with_lineage = [run for run in medians.values() if run.stored.read(LINEAGE_FILE)]
-    return list(dict.fromkeys([medians[findings.leader], *with_lineage[:1]]))
+def featured_runs(all_findings: list[Findings]) -> dict[Digest, Findings]:
+    """Median runs on a first task: the first comparison's leader, and the first method with a lineage."""
+
+    def median_run(findings: Findings, method: str) -> Digest:
+        runs = findings.comparison.tasks[0].runs[method]
+        return sorted(runs, key=lambda run: run.by_time.final)[(len(runs) - 1) // 2]
+
+    featured = {median_run(all_findings[0], all_findings[0].leader): all_findings[0]}
+    for findings in all_findings:
+        for method in findings.comparison.methods:
+            if (run := median_run(findings, method)).stored.read(LINEAGE_FILE):
+                return featured | {run: findings}
+    return featured
 
 
 def run_section(number: int, run: Digest, findings: Findings) -> Section:
@@ -168,6 +172,9 @@ def run_section(number: int, run: Digest, findings: Findings) -> Section:
         caption = "Who copied whose weights, and when."
         section.show("lineage", "Lineage", one_run.lineage_figure(stored), caption)
     if schedule := one_run.schedule_figure(stored):
-        caption = "The hyperparameters under which the winner's weights trained, up to its best loss."
+        caption = (
+            "The hyperparameters that changed while the winner's weights trained, up to its best loss. "
+            "If none did, the first three are drawn."
+        )
         section.show("schedule", "The winner's schedule", schedule, caption)
     return section

@@ -43,7 +43,10 @@ class PairTest(NamedTuple):
 
 @dataclass
 class Tests:
-    """All pairs of methods on one measure, as one family for Holm's correction."""
+    """All pairs of methods on one measure.
+
+    They are one family for Holm's correction. With a `control`, the pairs that hold it are a family apart.
+    """
 
     # A column for each method and a row for each seed or task; lower is better.
     scores: pd.DataFrame
@@ -51,17 +54,24 @@ class Tests:
     unit: str = "seed"
     # If the rows of `scores` are tasks that share seeds, the same scores with a row for each seed.
     seed_scores: pd.DataFrame | None = None
+    control: str | None = None
 
     @classmethod
-    def on(cls, comparison: Comparison, score: Score) -> "Tests":
+    def on(cls, comparison: Comparison, score: Score, control: str | None = None) -> "Tests":
         by_seed = _by_seed(comparison, score)
         if comparison.unit == "seed":
-            return cls.of(by_seed)
+            return cls.of(by_seed, control=control)
         by_task = {m: [score(task, m).mean() for task in comparison.tasks] for m in comparison.methods}
-        return cls.of(pd.DataFrame(by_task), "task", by_seed if by_seed.count().all() else None)
+        return cls.of(pd.DataFrame(by_task), "task", by_seed if by_seed.count().all() else None, control)
 
     @classmethod
-    def of(cls, scores: pd.DataFrame, unit: str = "seed", seed_scores: pd.DataFrame | None = None) -> "Tests":
+    def of(
+        cls,
+        scores: pd.DataFrame,
+        unit: str = "seed",
+        seed_scores: pd.DataFrame | None = None,
+        control: str | None = None,
+    ) -> "Tests":
         """A seed draws the same points on every task, so tasks alone would take its luck for a difference.
 
         On lcbench they tell random search from itself half the time. So both tests must find a difference.
@@ -69,18 +79,20 @@ class Tests:
         pairs = [_rank_test(scores[a], scores[b]) for a, b in itertools.combinations(scores.columns, 2)]
         if seed_scores is not None:
             pairs = [pair._replace(p_over_seeds=_p_over_seeds(pair, seed_scores)) for pair in pairs]
-        corrected = holm([np.fmax(pair.p, pair.p_over_seeds) for pair in pairs])
-        pairs = [pair._replace(p_holm=p) for pair, p in zip(pairs, corrected, strict=True)]
-        return cls(scores, pairs, unit, seed_scores)
+        corrected = []
+        for family in _families(pairs, control):
+            p_values = holm([np.fmax(pair.p, pair.p_over_seeds) for pair in family])
+            corrected += [pair._replace(p_holm=p) for pair, p in zip(family, p_values, strict=True)]
+        return cls(scores, corrected, unit, seed_scores, control)
 
     @property
     def lacking(self) -> str | None:
         """`seeds` or `tasks`, if there are so few that no outcome would have been significant."""
         if self.seed_scores is not None and (self.seed_scores.count() > 1).sum() < 2:
             return "seeds"
-        return (
-            None if any(pair.lowest_p * len(self.pairs) < ALPHA for pair in self.pairs) else f"{self.unit}s"
-        )
+        families = _families(self.pairs, self.control)
+        possible = any(pair.lowest_p * len(family) < ALPHA for family in families for pair in family)
+        return None if possible else f"{self.unit}s"
 
     def grouped(self, groups: dict[str, list[str]]) -> "Tests":
         """Tests between groups of methods, each scored by the mean of its members."""
@@ -139,6 +151,12 @@ def critical_difference(methods: int, observations: int) -> float:
     """Nemenyi's: the gap in average rank that is significant at ALPHA."""
     q = stats.studentized_range.ppf(1 - ALPHA, methods, np.inf) / math.sqrt(2)
     return q * math.sqrt(methods * (methods + 1) / (6 * observations))
+
+
+def _families(pairs: list[PairTest], control: str | None) -> list[list[PairTest]]:
+    with_control = [pair for pair in pairs if control in (pair.first, pair.second)]
+    others = [pair for pair in pairs if control not in (pair.first, pair.second)]
+    return [family for family in (with_control, others) if family]
 
 
 def _by_seed(comparison: Comparison, score: Score) -> pd.DataFrame:

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from hpobench.analysis.comparison import TaskRuns
 from hpobench.analysis.digest import Digest
 from hpobench.analysis.findings import Findings
 from hpobench.analysis.measures import at_thirds, spread
@@ -25,10 +26,7 @@ def loss_table(findings: Findings) -> Table:
     if len(comparison.tasks) > 1:
         caption += ", both averaged over tasks"
     else:
-        rows += [
-            [f"reference: {label}", len(losses), *[math.nan] * 4, *map(float, spread(losses))]
-            for label, losses in comparison.tasks[0].reference_losses().items()
-        ]
+        rows += _reference_rows(comparison.tasks[0])
     caption += ". There is no value where any seed has none."
     return Table("loss", "Each third of the budget", caption, ["method", "runs", *_THIRDS], rows)
 
@@ -86,7 +84,8 @@ def pairs_table(findings: Findings) -> Table:
         caption += (
             "A seed can be lucky on every task, so a t-test over seeds must agree; the larger p counts. "
         )
-    caption += "Holm's correction is over the pairs of each measure."
+    caption += "Holm's correction is over all pairs for final loss. For the target, it is over the pairs "
+    caption += "with the baseline, and over the other pairs apart."
     columns = ["measure", "method", "against", "test", f"{unit}s", "p", *["p over seeds"] * twice]
     return Table("tests", "Every pair of methods", caption, [*columns, "p (Holm)", "result"], rows)
 
@@ -98,7 +97,7 @@ def effort_table(findings: Findings) -> Table:
         rows.append(
             [
                 method,
-                np.mean([len(run.steps_of_trials) for run in runs]),
+                sum(len(run.steps_of_trials) for run in runs) / len(runs),
                 np.concatenate([run.steps_of_trials for run in runs]).mean(),
                 np.mean([run.record["utilisation"] for run in runs]),
                 *_thinking(runs),
@@ -132,14 +131,18 @@ def task_table(findings: Findings) -> Table:
             thirds = np.column_stack(spread(at_thirds(task, method))).ravel()
             spent, missed = spent_to_target(task, method, aim).mean(), int((task.finals(method) > aim).sum())
             rows.append([task.name, method, len(runs), *thirds, aim, spent, missed])
-        rows += [
-            [task.name, f"reference: {label}", len(losses), *[math.nan] * 4, *map(float, spread(losses))]
-            + [math.nan] * 3
-            for label, losses in task.reference_losses().items()
-        ]
+        rows += [[task.name, *row, *[math.nan] * 3] for row in _reference_rows(task)]
     unit = "seconds" if comparison.axis == "time" else "trials"
     columns = ["task", "method", "runs", *_THIRDS, "target", f"mean {unit} to target", "missed"]
     return Table("tasks", "Task by task", "Best loss so far, over seeds.", columns, rows)
+
+
+def _reference_rows(task: TaskRuns) -> list[list[Cell]]:
+    """A training has a final loss, but no thirds of the search's budget."""
+    return [
+        [f"reference: {label}", len(losses), *[math.nan] * 4, *map(float, spread(losses))]
+        for label, losses in task.reference_losses().items()
+    ]
 
 
 def _thinking(runs: list[Digest]) -> tuple[float, float]:

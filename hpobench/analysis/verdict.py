@@ -9,6 +9,7 @@ from hpobench.analysis.findings import Findings
 from hpobench.analysis.wording import counted, listed, one_line
 
 _NOTES_FOR_A_METHOD = 3
+_NAMED_IN_A_LIST = 6
 
 
 def verdict(findings: Findings) -> list[str]:
@@ -17,8 +18,9 @@ def verdict(findings: Findings) -> list[str]:
     if len(comparison.methods) > 1:
         sentences += _speed(findings)
         if findings.final_tests.lacking:
+            what = "difference" if findings.speed_tests.lacking else "difference in final loss"
             sentences.append(
-                f"With so few runs, no difference among {len(comparison.methods)} methods could be "
+                f"With so few runs, no {what} among {len(comparison.methods)} methods could be "
                 f"significant, however large. Run more {findings.final_tests.lacking}."
             )
     return sentences
@@ -65,14 +67,20 @@ def _final_loss(findings: Findings) -> str:
         return (
             f"{leader} ends with a {mean}{measure} of {value}. There is no other method to compare it with."
         )
-    outcomes = defaultdict(list)
+    outcomes: dict[str, list[str]] = defaultdict(list)
     for other in findings.comparison.methods:
         if other != leader:
             winner = findings.final_tests.winner(leader, other)
-            relation = {leader: "better than", other: "more often worse than"}.get(str(winner))
-            outcomes[relation if winner else "not distinguishable from"].append(other)
-    relations = "; it is ".join(f"{relation} {listed(others)}" for relation, others in outcomes.items())
-    return f"At the end, {leader} has the lowest mean {measure}, {value}. It is {relations}."
+            relations = {
+                leader: "better than",
+                other: "more often worse than",
+                None: "not distinguishable from",
+            }
+            outcomes[relations[winner]].append(other)
+    if len(findings.comparison.methods) > _NAMED_IN_A_LIST and len(outcomes) == 1:
+        outcomes = {relation: ["each of the others"] for relation in outcomes}
+    stands = "; it is ".join(f"{relation} {listed(others)}" for relation, others in outcomes.items())
+    return f"At the end, {leader} has the lowest mean {measure}, {value}. It is {stands}."
 
 
 def _references(findings: Findings) -> list[str]:

@@ -78,6 +78,12 @@ def test_different_settings_get_different_labels(write_run, findings, key, value
     assert findings().comparison.methods == labels
 
 
+def test_a_method_keeps_its_label_across_kinds_of_task(write_run, runs):
+    write_run("asha", 0, RESULTS, {"config.task.warmup_steps": 0})
+    write_run("asha", 0, RESULTS, {"config.task": {"kind": "table"}})
+    assert collect([runs]).methods == ["asha"]
+
+
 def test_a_studys_labels_name_the_methods(write_study, findings, runs):
     entries = [
         (

@@ -62,6 +62,15 @@ def test_a_single_run_gives_the_same_bytes_whenever_it_is_redrawn(write_run, mon
     assert own.items() <= first.items()
 
 
+def test_runs_that_all_tie_at_zero(write_run, runs):
+    for method in "random", "asha":
+        for seed in range(3):
+            write_run(method, seed, [(0, 0.0)] * 12, {"table": {"best": 0, "worst": 0}})
+    verdict = hpobench.report(runs).verdict
+    assert "not distinguishable in speed from random: speed-up 1.00x" in verdict
+    assert "nan" not in verdict
+
+
 def test_many_tasks_and_many_comparisons_draw_few_figures(write_run, runs, monkeypatch):
     panels = {}
     monkeypatch.setattr(

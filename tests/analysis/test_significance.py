@@ -32,6 +32,13 @@ def test_paired_seeds_get_wilcoxons_test_and_holms_correction():
     assert ac.winner is None
 
 
+def test_pairs_with_the_control_are_a_family_of_their_own():
+    scores = pd.DataFrame({name: np.arange(1, 9) * scale for scale, name in enumerate("abcde")})
+    corrected = {pair[:2]: pair.p_holm * 2**7 for pair in significance.Tests.of(scores, control="b").pairs}
+    assert corrected == pytest.approx({pair: 4 if "b" in pair else 6 for pair in corrected})
+    assert len(corrected) == 10
+
+
 def test_pairs_are_matched_by_seed_not_by_position():
     a = {seed: 100.0 * seed for seed in range(10)}
     (pair,) = _tests(a=a, b={seed: a[seed] - seed for seed in range(1, 10)}).pairs

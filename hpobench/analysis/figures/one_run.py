@@ -137,7 +137,7 @@ def schedule_figure(run: StoredRun) -> Figure | None:
     params = pd.DataFrame([change["params"] for change in [*changes, changes[-1]]])
     steps = [change["step"] for change in changes] + [run.record["best"]["step"]]
     changed = [name for name in params if params[name].nunique(dropna=False) > 1]
-    names, space = (changed or list(params))[:_MOST_NAMES], run.record["config"]["space"]
+    names, space = changed[:_MOST_NAMES] or list(params)[:3], run.record["config"]["space"]
     columns = min(len(names), 3)
     rows = math.ceil(len(names) / columns)
     figure = Figure(figsize=(style.WIDTH, 0.4 + 1.5 * rows))
