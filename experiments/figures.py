@@ -83,7 +83,13 @@ def _figure(study: StudyResults) -> Figure:
             f"{c.first_run.record['clock']} clock" if study.name == "live" else c.title for c in comparisons
         ]
     panels = [(f"{name}, {c.seeds}", c.tasks[0]) for name, c in zip(names, comparisons, strict=True)]
-    return best_so_far_figure(panels, styles)
+    figure = best_so_far_figure(panels, styles)
+    if study.name == "live":
+        # The same searches, so the same scale.
+        lows, highs = zip(*(axes.get_ylim() for axes in figure.axes), strict=True)
+        for axes in figure.axes:
+            axes.set_ylim(min(lows), max(highs))
+    return figure
 
 
 if __name__ == "__main__":

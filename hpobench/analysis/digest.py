@@ -58,17 +58,16 @@ def digest(stored: StoredRun, name: str) -> Digest:
             float(stored.record[key])
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise InputError(f"{stored.path / schema.RUN_FILE} is damaged: {error!r}.") from None
-    trace, trials = stored.trace_table(), stored.outcomes_table()
-    by_time = BestSoFar.of(trace["wallclock_s"].to_numpy(), trace["best_val_loss"].to_numpy())
+    by_time = BestSoFar.of(*stored.numbers(schema.TRACE_FILE, "wallclock_s", "best_val_loss"))
     by_time = by_time.until(identity.time_s or np.inf)
-    by_trials = BestSoFar.of(np.arange(1, len(trials) + 1), trials["best_val_loss"].to_numpy())
+    steps, losses = stored.numbers(schema.TRIALS_FILE, "steps", "best_val_loss")
+    by_trials = BestSoFar.of(np.arange(1, len(losses) + 1), losses)
     if not (len(by_time.losses) and len(by_trials.losses)):
         raise InputError(
             f"{stored.path} says that it is complete, but its {schema.TRACE_FILE} or {schema.TRIALS_FILE} "
             "holds no result. Run it again, or move it away."
         )
-    steps = trials["steps"].to_numpy().astype(np.int32)
-    return Digest(name, stored, identity, label, seed, by_time, by_trials, steps)
+    return Digest(name, stored, identity, label, seed, by_time, by_trials, steps.astype(np.int32))
 
 
 def _label(stored: StoredRun) -> str:

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from hpobench.analysis.wording import one_line
 
@@ -35,15 +36,23 @@ class Table:
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
 
-    @property
+    @cached_property
     def numeric(self) -> list[bool]:
         return [not any(isinstance(row[i], str) for row in self.rows) for i in range(len(self.columns))]
 
+    @cached_property
     def texts(self) -> list[list[str]]:
         return [[_text(cell) for cell in row] for row in self.rows]
 
     def markdown(self) -> str:
-        head, *body = ([markdown_text(cell) for cell in row] for row in [self.columns, *self.texts()])
+        head = list(map(markdown_text, self.columns))
+        body = [
+            [
+                cell if numeric else markdown_text(cell)
+                for cell, numeric in zip(row, self.numeric, strict=True)
+            ]
+            for row in self.texts
+        ]
         rule = ["--:" if numeric else "---" for numeric in self.numeric]
         return "".join(f"| {' | '.join(row)} |\n" for row in [head, rule, *body])
 
@@ -55,8 +64,7 @@ class Table:
 
     def latex(self) -> str:
         head, *body = (
-            " & ".join(cell.translate(_LATEX) for cell in row) + r" \\"
-            for row in [self.columns, *self.texts()]
+            " & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in [self.columns, *self.texts]
         )
         begin = r"\begin{tabular}{" + "".join("r" if numeric else "l" for numeric in self.numeric) + "}"
         return "\n".join([begin, r"\hline", head, r"\hline", *body, r"\hline", r"\end{tabular}", ""])

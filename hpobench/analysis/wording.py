@@ -16,7 +16,8 @@ def listed(words: Iterable[str]) -> str:
 
 
 def one_line(text: object) -> str:
-    return "".join(character if character.isprintable() else " " for character in str(text)).strip()
+    line = str(text)
+    return (line if line.isprintable() else "".join(c if c.isprintable() else " " for c in line)).strip()
 
 
 def shown(value: object) -> str:

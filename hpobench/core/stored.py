@@ -1,5 +1,6 @@
 """Reading runs and studies back. Nothing in them is ever executed."""
 
+import io
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -7,6 +8,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
@@ -21,7 +23,6 @@ _TRACE_SCHEMA = pa.schema(
     (name, pa.int64() if name in ("trial", "worker", "step") else pa.float64())
     for name in schema.TRACE_COLUMNS
 )
-_OUTCOMES_SCHEMA = pa.schema([("steps", pa.int64()), ("best_val_loss", pa.float64())])
 
 
 @dataclass
@@ -69,9 +70,21 @@ class StoredRun:
         table = self._table(schema.TRACE_FILE, _TRACE_SCHEMA, schema.TRACE_COLUMNS)
         return table.select(_TRACE_SCHEMA.names).cast(_TRACE_SCHEMA)
 
-    def outcomes_table(self) -> pa.Table:
-        """trials.csv in Arrow's form, with `steps` and `best_val_loss` sure to be numbers."""
-        return self._table(schema.TRIALS_FILE, _OUTCOMES_SCHEMA, schema.TRIAL_COLUMNS)
+    def numbers(self, name: str, *columns: str) -> np.ndarray:
+        """A row for each of these columns of a finished run's CSV file.
+
+        Arrow hands every file to another thread, which takes longer than reading a small one.
+        """
+        header, _, rows = (self.read(name) or b"").partition(b"\n")
+        if not rows.strip():
+            return np.empty((len(columns), 0))
+        try:
+            places = list(map(header.decode("utf-8-sig").strip().split(",").index, columns))
+            return np.loadtxt(
+                io.BytesIO(rows), delimiter=",", quotechar='"', comments=None, usecols=places, ndmin=2
+            ).T
+        except ValueError as error:
+            raise InputError(f"{self.path / name} is damaged: {error}") from None
 
     def _table(self, name: str, types: pa.Schema, columns: tuple[str, ...]) -> pa.Table:
         content = self.read(name) or b""

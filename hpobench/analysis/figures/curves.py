@@ -75,7 +75,15 @@ def _draw_task(axes: Axes, task: TaskRuns, styles: Styles) -> dict[str, Line2D]:
         mean, sd = spread(task.losses(method, spent))
         _draw_steps(axes, spent, mean, styles[method], (place + 0.5) / len(task.runs))
         colour = styles[method].color
-        axes.fill_between(spent, mean - sd, mean + sd, step="post", color=colour, alpha=0.12, linewidth=0)
+        axes.fill_between(
+            spent,
+            mean - sd,
+            mean + sd,
+            step="post",
+            color=colour,
+            alpha=min(0.12, 0.5 / len(task.runs)),
+            linewidth=0,
+        )
         if (known := np.flatnonzero(np.isfinite(mean))).size:
             early = np.searchsorted(spent, _SHARE_OFF_THE_TOP * task.budget, side="right") - 1
             first, last = np.clip(early, known[0], known[-1]), known[-1]

@@ -86,7 +86,7 @@ def lineage_figure(run: StoredRun) -> Figure:
     figure = Figure(figsize=(style.WIDTH, 3.8))
     whole, close = figure.subplots(1, 2, width_ratios=(1, 2))
     path = ancestry(copies, best["trial"], won_s, spans["start"])
-    family = spans[(spans["start"] <= won_s) & (spans["end"] > path[0][0])]
+    family = spans[(spans["start"] < won_s) & (spans["end"] > path[0][0])]
     for axes, shown, title in (
         (whole, spans, "All trials"),
         (close, family, "The winner and its contemporaries"),

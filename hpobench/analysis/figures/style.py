@@ -64,7 +64,9 @@ def styles_for(labels: Iterable[str]) -> Styles:
     taken = {_SHIPPED[label].color for label in labels if label in _SHIPPED}
     # The three lengths share no factor, so a style comes round again only after all the others.
     cycles = map(itertools.cycle, (sorted(colours, key=taken.__contains__), lines, markers))
-    spare = (style for style in map(Style, *cycles) if style not in _SHIPPED.values())
+    spare = (
+        style._replace(marker="8") if style in _SHIPPED.values() else style for style in map(Style, *cycles)
+    )
     return {label: _SHIPPED.get(label) or next(spare) for label in labels}
 
 
