@@ -9,7 +9,7 @@ import numpy as np
 
 from hpobench.analysis.findings import Findings
 from hpobench.analysis.significance import Tests
-from hpobench.analysis.wording import listed
+from hpobench.core.wording import listed
 
 AGREES, PARTLY, DISAGREES = "agrees", "partly agrees", "disagrees"
 UNDECIDED, TOO_FEW = "not distinguishable", "too few runs to tell"

@@ -11,8 +11,8 @@ from experiments.claims import CLAIMS, Claim
 from hpobench.analysis.findings import Findings
 from hpobench.analysis.table import Cell, Table, markdown_text
 from hpobench.analysis.tables import loss_table, rank_table
-from hpobench.analysis.wording import counted, listed
 from hpobench.core.errors import InputError
+from hpobench.core.wording import counted, listed
 
 _BLOCK = re.compile(r"(<!-- generated: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 

@@ -10,9 +10,9 @@ from typing import NamedTuple, TypeVar
 from hpobench.analysis.comparison import Axis, Comparison, TaskRuns
 from hpobench.analysis.digest import Digest, digest
 from hpobench.analysis.identity import differences, spelled
-from hpobench.analysis.wording import counted, listed, one_line, shown
 from hpobench.core.errors import InputError, choices_hint
 from hpobench.core.stored import StoredRun, find_runs
+from hpobench.core.wording import counted, listed, one_line, shown
 
 _Item = TypeVar("_Item")
 _DIFFERENCES_IN_A_TITLE = 3

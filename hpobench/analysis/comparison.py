@@ -9,7 +9,7 @@ import numpy as np
 
 from hpobench.analysis.best_so_far import BestSoFar
 from hpobench.analysis.digest import Digest
-from hpobench.analysis.wording import counted
+from hpobench.core.wording import counted
 
 Axis = Literal["time", "trials"]
 

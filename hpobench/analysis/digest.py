@@ -7,10 +7,10 @@ import numpy as np
 
 from hpobench.analysis.best_so_far import BestSoFar
 from hpobench.analysis.identity import Identity, identify, pinned_params, spelled
-from hpobench.analysis.wording import one_line, shown
 from hpobench.core import schema
 from hpobench.core.errors import InputError
 from hpobench.core.stored import StoredRun
+from hpobench.core.wording import one_line, shown
 
 DEFAULT_CONFIGURATION = "default configuration"
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from hpobench.analysis.wording import shown
+from hpobench.core.wording import shown
 
 # Where the data lies changes no result. What it holds is told by its sha256.
 _TASK_LOCATIONS = ("path", "target", "space", "url", "name")

@@ -14,8 +14,8 @@ from hpobench.analysis.output import write_report
 from hpobench.analysis.sections import Section, comparison_section, featured_runs, illustrate, run_section
 from hpobench.analysis.table import Table, markdown_text
 from hpobench.analysis.verdict import left_out_sentence
-from hpobench.analysis.wording import counted
 from hpobench.core.errors import InputError
+from hpobench.core.wording import counted
 
 PAGE = "report.html"
 MOST_COMPARISONS_DRAWN = 4

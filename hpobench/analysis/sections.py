@@ -14,8 +14,8 @@ from hpobench.analysis.findings import Findings
 from hpobench.analysis.importance import FEWEST_TRIALS, importance
 from hpobench.analysis.table import Table
 from hpobench.analysis.verdict import cautions, verdict
-from hpobench.analysis.wording import counted, slug
 from hpobench.core.schema import LINEAGE_FILE
+from hpobench.core.wording import counted, slug
 
 MOST_TASKS_DRAWN = 6
 

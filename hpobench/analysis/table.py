@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from hpobench.analysis.wording import one_line
+from hpobench.core.wording import one_line
 
 Cell = str | int | float
 

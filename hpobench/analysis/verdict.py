@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from hpobench.analysis.collection import LeftOut
 from hpobench.analysis.comparison import Comparison
 from hpobench.analysis.findings import Findings
-from hpobench.analysis.wording import counted, listed, one_line
+from hpobench.core.wording import counted, listed, one_line
 
 _NOTES_FOR_A_METHOD = 3
 _NAMED_IN_A_LIST = 6

@@ -11,7 +11,7 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from hpobench.cli.wording import duration, setting
+from hpobench.core.wording import duration, setting
 from hpobench.runs.account import Account
 from hpobench.runs.execute import Watcher
 from hpobench.runs.plan import Plan

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from rich.progress import BarColumn, Progress, TextColumn
 
-from hpobench.cli.wording import duration
+from hpobench.core.wording import duration
 
 _LINE_EVERY_S = 10.0
 

@@ -15,8 +15,8 @@ from collections import defaultdict
 from typing import TYPE_CHECKING
 
 from hpobench.cli.arguments import parse_overrides, parser_for, split_paths
-from hpobench.cli.wording import counted, duration
 from hpobench.core.errors import InputError
+from hpobench.core.wording import counted, duration
 
 if TYPE_CHECKING:
     from hpobench.runs.plan import Plan

@@ -8,9 +8,9 @@ from typing import Any
 
 from hydra.core.override_parser.types import Quote, QuotedString
 
-from hpobench.cli.wording import counted, duration, setting
 from hpobench.core import schema
 from hpobench.core.stored import StoredRun
+from hpobench.core.wording import counted, duration, setting
 from hpobench.runs.config import TEXT_KEYS, Overrides
 from hpobench.runs.plan import Plan
 

@@ -17,8 +17,8 @@ import argparse
 import shlex
 
 from hpobench.cli.arguments import parse_overrides, parser_for, split_paths
-from hpobench.cli.wording import counted
 from hpobench.core.errors import InputError, choices_hint, validating
+from hpobench.core.wording import counted
 
 
 def main(arguments: list[str]) -> None:

@@ -14,10 +14,10 @@ from matplotlib.ticker import MaxNLocator
 
 from hpobench.analysis.figures import style
 from hpobench.analysis.importance import Importance
-from hpobench.analysis.wording import one_line
 from hpobench.core import schema
 from hpobench.core.files import parse_stored_json
 from hpobench.core.stored import StoredRun
+from hpobench.core.wording import one_line
 
 # More shapes than this go into a PDF as one picture.
 _MOST_VECTOR_SHAPES = 2000
