@@ -1,6 +1,6 @@
 """How fast tables replay, beside Syne Tune's simulator. Needs the `bench` extra.
 
-    python experiments/speed/replay.py TABLES/lcbench --task adult [--parts versus scaling methods opening]
+    python experiments/speed/replay.py TABLES/lcbench --task adult [--parts scaling opening methods versus]
 
 Every figure is CPU time, children included, of a process with one job, so other work on the machine
 matters little. Ours is the whole of `hpobench study`, from start-up to the last trace on disk.
@@ -24,6 +24,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hpobench.cli.main import main as hpobench_main
 from hpobench.core.stored import find_runs
 from hpobench.tasks.table.curves import Curves
 from hpobench.tasks.table.store import open_table
@@ -50,12 +51,25 @@ def measure(*command: str) -> Usage:
     return Usage(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
+def study_words(settings: dict[str, Any], seeds: int, folder: str) -> list[str]:
+    file = Path(folder, "study.yaml")
+    file.write_text(json.dumps({"set": settings, "seeds": seeds, "jobs": 1}))
+    return ["study", str(file), f"out={folder}/out"]
+
+
+def warm_study_s(settings: dict[str, Any], seeds: int) -> float:
+    """In this process, where only the first study pays for imports."""
+    with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
+        began = time.process_time()
+        if hpobench_main(study_words(settings, seeds, folder)):
+            raise SystemExit("The study failed")
+        return time.process_time() - began
+
+
 def study(settings: dict[str, Any], seeds: int) -> tuple[Usage, list[dict[str, Any]], int]:
     """Its usage, each run's run.json, and how many files and folders it left."""
     with tempfile.TemporaryDirectory() as folder:
-        file, out = Path(folder, "study.yaml"), Path(folder, "out")
-        file.write_text(json.dumps({"set": settings, "seeds": seeds, "jobs": 1}))
-        usage = measure(HPOBENCH, "study", str(file), f"out={out}")
+        usage, out = measure(HPOBENCH, *study_words(settings, seeds, folder)), Path(folder, "out")
         return usage, [run.record for run in find_runs(out)], len(list(out.rglob("*")))
 
 
@@ -150,12 +164,12 @@ def versus(table: dict[str, Any], options: argparse.Namespace) -> None:
 def scaling(table: dict[str, Any], options: argparse.Namespace) -> None:
     """With short runs, in which anything that grows with the study shows the most."""
     settings = table | {"method": "asha", "budget.trainings": 2}
-    start_s = study(settings, 1)[0].cpu_s
-    for runs in (100, 1000, 10_000):
-        usage, records, files = study(settings, runs)
+    cold = {runs: study(settings, runs) for runs in (100, 10_000)}
+    warm_study_s(settings, 1)
+    for runs, (usage, records, files) in cold.items():
         print(
             f"{len(records):,} runs: {1000 * usage.cpu_s / runs:.2f} ms a run, "
-            f"{1000 * (usage.cpu_s - start_s) / (runs - 1):.2f} ms beyond start-up, "
+            f"{1000 * warm_study_s(settings, runs) / runs:.2f} ms without the imports, "
             f"peak {usage.peak_mb:.0f} MB, {files} files and folders"
         )
 
@@ -190,14 +204,15 @@ def spread(values: list[float], form: str = ",.0f") -> str:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (versus, scaling, methods, opening)}
+    # Scaling first, since a child's peak memory is never below what this process had when it began.
+    parts = {part.__name__: part for part in (scaling, opening, methods, versus)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("table", help="one whose curves all have the same steps")
     parser.add_argument("--task")
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
-    parser.add_argument("--seeds", type=int, default=500)
+    parser.add_argument("--seeds", type=int, default=1000)
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     options.table = str(Path(options.table).resolve()) if Path(options.table).is_dir() else options.table

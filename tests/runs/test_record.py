@@ -184,29 +184,34 @@ def test_retraining_confirms_a_table_and_notices_another_seed(gpt_table, monkeyp
 
 
 @pytest.mark.slow
-def test_twenty_kills_at_random_moments_lose_no_row(tmp_path, command):
-    words = ["table", "record", *toy.words(max_steps=3), "rows=20000", "timing=none"]
-    moments, folder, kept = random.Random(0), tmp_path / "killed", []
-    for kill in range(20):
-        arguments = [HPOBENCH, *words, f"out={folder}", f"jobs={1 + (kill % 5 == 4)}"]
-        began = time.time_ns()
+def test_a_cluster_gives_the_same_bytes(tmp_path):
+    import ray
+
+    from hpobench.backends.cluster import private_ray
+
+    record_toy(tmp_path / "here", 6)
+    with private_ray(cpus=1, gpus=0):
+        record_toy(tmp_path / "there", 6, cluster=ray.get_runtime_context().gcs_address, jobs=None)
+    assert bytes_in(tmp_path / "there") == bytes_in(tmp_path / "here")
+
+
+@pytest.mark.slow
+def test_twenty_kills_at_random_moments_lose_no_row(tmp_path):
+    moments, folder, kept, kills, rows = random.Random(0), tmp_path / "killed", set(), 0, 0
+    words = [HPOBENCH, "table", "record", *toy.words(max_steps=3), "timing=none", f"out={folder}"]
+    while kills < 20:
+        # Few enough that some kills come while the rows are being gathered into their file.
+        rows += moments.randint(20, 200)
+        arguments = [*words, f"rows={rows}", f"jobs={2 if kills % 5 == 4 else 1}"]
         with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as process:
-            if kill % 2:
-                # Among the rows, rather than while it tidies up after the last kill.
-                assert process.stdout.readline().startswith(f"{len(kept):,} of")
-                time.sleep(moments.uniform(0, 0.1) + 2 * (kill % 5 == 4))
-            else:
-                while not any(path.stat().st_mtime_ns > began for path in folder.glob(".lock")):
-                    assert process.poll() is None
-                    time.sleep(0.005)
-                time.sleep(moments.uniform(0, 0.4))
-            assert process.poll() is None
+            assert process.stdout.readline().startswith(f"{len(kept):,} of")
+            while process.poll() is None and not (folder / "task-0000.journal").exists():
+                time.sleep(0.001)
+            time.sleep(moments.uniform(0, 0.1))
             process.kill()
-        if (folder / "table.json").exists():
-            rows = open_table(str(folder)).curves("Bowl").rows()
-            assert {row.trial for row in kept} <= {row.trial for row in rows}
-            kept = rows
-    assert 0 < len(kept) < 20000
-    for out in (folder, "whole"):
-        assert command(*words, f"out={out}", "jobs=1").returncode == 0
+        before, kept = kept, {row.trial for row in open_table(str(folder)).curves("Bowl").rows()}
+        assert before <= kept
+        kills += (folder / "task-0000.journal").exists()
+    for out in (folder, tmp_path / "whole"):
+        record_toy(out, rows)
     assert bytes_in(folder) == bytes_in(tmp_path / "whole")

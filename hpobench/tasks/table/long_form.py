@@ -13,7 +13,7 @@ from hpobench.tasks.table.layout import TaskEntry
 from hpobench.tasks.table.numerals import Mark
 from hpobench.tasks.table.settings import read_settings
 from hpobench.tasks.table.sheet import Sheet, plain_name
-from hpobench.tasks.table.sheet_files import read_sheet
+from hpobench.tasks.table.sheet_files import read_parquet_column, read_parquet_rows, read_sheet
 
 MAX_TASKS = 100_000
 MAX_STEP = 2**53
@@ -30,7 +30,7 @@ class LongForm:
         self._rows_of = _rows_by_task(sheet, columns["task"])
         self.task_names = list(self._rows_of)
         self._settings = read_settings(sheet, columns, space)
-        self._losses = sheet.numbers(columns[metric]) * (-1 if maximise else 1) + 0.0
+        self._losses = -sheet.numbers(columns[metric]) if maximise else sheet.numbers(columns[metric])
         self._has_steps = "step" in columns
         self._steps = (
             _read_steps(sheet, columns["step"]) if self._has_steps else np.ones(len(sheet), np.int64)
@@ -54,14 +54,15 @@ class LongForm:
     def curves(self, task: str) -> Curves:
         """Sorted by their settings, so that the order of the file's rows changes nothing."""
         rows = self._rows_of[task]
-        settings, owners = _distinct_rows(np.column_stack([column[rows] for column in self._settings]))
+        # Adding zero turns -0.0 into 0.0, so that equal tables have equal bytes.
+        settings, owners = _distinct_rows(np.column_stack([column[rows] + 0.0 for column in self._settings]))
         order = np.lexsort((self._steps[rows], owners))
         rows, owners = rows[order], owners[order]
         repeats = np.flatnonzero((np.diff(owners) == 0) & (np.diff(self._steps[rows]) == 0))
         self._check_agree(rows[repeats], rows[repeats + 1])
         rows, owners = np.delete(rows, repeats), np.delete(owners, repeats)
         bounds = np.searchsorted(owners, np.arange(len(settings) + 1))
-        steps, losses, costs_s = self._steps[rows], self._losses[rows], self._costs_of(rows, bounds)
+        steps, losses, costs_s = self._steps[rows], self._losses[rows] + 0.0, self._costs_of(rows, bounds)
         return Curves(self._space, np.arange(len(settings)), settings, bounds, steps, losses, costs_s, {})
 
     def _check_agree(self, rows: np.ndarray, twins: np.ndarray) -> None:
@@ -95,6 +96,18 @@ class LongForm:
                 f"{costs_s[at]} at step {self._steps[rows[at]]}. It must be cumulative",
             )
         return costs_s
+
+
+class ParquetTasks:
+    """A Parquet file in the long form, of which a run reads and checks only its own task."""
+
+    def __init__(self, path: Path, space: Space) -> None:
+        self._path, self._space = path, space
+        self._rows_of = _rows_by_task(read_parquet_column(path, "task"), 0)
+        self.task_names = list(self._rows_of)
+
+    def curves(self, task: str) -> Curves:
+        return LongForm(read_parquet_rows(self._path, self._rows_of[task]), self._space).curves(task)
 
 
 def describe_tasks(names: Sequence[str], path: Path | None, decimal: Mark | None = None) -> list[TaskEntry]:
@@ -136,6 +149,8 @@ def _cells(sheet: Sheet, column: int, as_text: bool) -> list:
 
 
 def _rows_by_task(sheet: Sheet, column: int) -> dict[str, np.ndarray]:
+    if not len(sheet):
+        raise InputError(f"{sheet.source} has a header but no rows.")
     codes, texts = sheet.texts(column)
     sheet.refuse(np.array([not text for text in texts])[codes], column, "must name a task in every row")
     names = sorted(set(texts))

@@ -46,8 +46,7 @@ def _read_numbers(sheet: Sheet, column: int, dimension: Dimension, active: np.nd
     sheet.refuse(active & ~inside, column, f"is outside the space, which has {low:g} to {high:g}")
     if dimension.type == "int":
         sheet.refuse(active & (values != np.rint(values)), column, "is not a whole number")
-    # Adding zero turns -0.0 into 0.0.
-    return values.clip(low, high) + 0.0
+    return values.clip(low, high)
 
 
 def _read_choices(sheet: Sheet, column: int, dimension: Dimension, active: np.ndarray) -> np.ndarray:

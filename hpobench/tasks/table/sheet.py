@@ -25,7 +25,7 @@ class Sheet:
         self,
         source: str,
         table: pa.Table,
-        row_labels: np.ndarray,
+        row_labels: np.ndarray | range,
         decimal: Mark | None = None,
         usual_decimal: Mark | None = ".",
     ) -> None:
@@ -96,8 +96,8 @@ class Sheet:
             self.fail([row], f"{self.headers[column]} {shown} {fault}", more)
 
     def fail(self, rows: Iterable[int], fault: str, remark: str = "") -> NoReturn:
-        labels = sorted(self._row_labels[row].item() for row in rows)
-        places = " and ".join(f"row {label}" if isinstance(label, int) else label for label in labels)
+        labels = sorted(self._row_labels[row] for row in rows)
+        places = " and ".join(label if isinstance(label, str) else f"row {label}" for label in labels)
         raise InputError(f"{self.source}, {places}{remark}: {fault}.")
 
     def _decimal_mark(self, column: int) -> str | None:

@@ -3,7 +3,8 @@
 import csv
 import io
 import itertools
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,7 @@ MAX_CELLS = 250_000_000
 _SEPARATORS = ",;\t| "
 _HEADER_WITHIN_LINES = 100
 _BLOCK_BYTES = 1 << 24
+_BATCH_ROWS = 1 << 14
 
 
 def read_sheet(path: Path, expected: Collection[str], decimal: Mark | None = None) -> Sheet:
@@ -29,23 +31,51 @@ def read_sheet(path: Path, expected: Collection[str], decimal: Mark | None = Non
     suffix = path.suffix.lower()
     if suffix in (".xlsx", ".xls", ".ods", ".numbers"):
         raise InputError(f"{path} is a workbook. Save the sheet as CSV in UTF-8.")
-    sheet = (
+    return (
         _read_parquet(path, decimal) if suffix in (".parquet", ".pq") else _read_csv(path, expected, decimal)
     )
-    if not len(sheet):
-        raise InputError(f"{path} has a header but no rows.")
-    return sheet
+
+
+def read_parquet_column(path: Path, name: str) -> Sheet:
+    with _opened(path) as file:
+        column = _sheet(path, file.schema_arrow.empty_table()).locate([name])[name]
+        return _sheet(path, file.read([file.schema_arrow.names[column]], use_threads=False))
+
+
+def read_parquet_rows(path: Path, rows: np.ndarray) -> Sheet:
+    """`rows` must rise. The rest of the file is never in memory, and most of it need not be decoded."""
+    batches, start = [], 0
+    with _opened(path) as file:
+        for group in range(file.num_row_groups):
+            first, start = start, start + file.metadata.row_group(group).num_rows
+            wanted = rows[slice(*rows.searchsorted([first, start]))] - first
+            decoded = file.iter_batches(_BATCH_ROWS, [group], use_threads=False)
+            while len(wanted):
+                batch = next(decoded)
+                count = wanted.searchsorted(len(batch))
+                batches.append(batch.take(wanted[:count]))
+                wanted = wanted[count:] - len(batch)
+    return Sheet(str(path), pa.Table.from_batches(batches), rows + 1)
 
 
 def _read_parquet(path: Path, decimal: Mark | None) -> Sheet:
+    with _opened(path) as file:
+        return _sheet(path, file.read(use_threads=False), decimal)
+
+
+def _sheet(path: Path, table: pa.Table, decimal: Mark | None = None) -> Sheet:
+    return Sheet(str(path), table, range(1, table.num_rows + 1), decimal)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[pq.ParquetFile]:
     try:
         with pq.ParquetFile(path) as file:
             if file.metadata.num_rows * file.metadata.num_columns > MAX_CELLS:
                 raise InputError(f"{path} is over the limit of {MAX_CELLS:,} cells. Split it by task.")
-            table = file.read(use_threads=False)
+            yield file
     except (OSError, pa.ArrowException) as error:
         raise InputError(f"Can't read {path} as Parquet: {error}") from None
-    return Sheet(str(path), table, np.arange(1, table.num_rows + 1), decimal)
 
 
 def _read_csv(path: Path, expected: Collection[str], decimal: Mark | None) -> Sheet:

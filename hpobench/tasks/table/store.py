@@ -10,7 +10,7 @@ from hpobench.core.space import Space
 from hpobench.tasks.table import layout
 from hpobench.tasks.table.curves import Curves
 from hpobench.tasks.table.layout import TaskEntry
-from hpobench.tasks.table.long_form import LongForm, describe_tasks
+from hpobench.tasks.table.long_form import ParquetTasks, describe_tasks
 
 _PACKAGE = Path(__file__).resolve().parents[2]
 # A wheel has the folder inside the package, and a checkout among its results.
@@ -85,5 +85,5 @@ def _open(folder: Path, state_of_files: object) -> Table:
             index.default_task,
         )
     space, tasks = Space.from_file(folder / layout.SPACE_FILE), folder / layout.TASKS_FILE
-    results = LongForm.read(folder / layout.LONG_FORM_FILE, space)
+    results = ParquetTasks(folder / layout.LONG_FORM_FILE, space)
     return Table(space, describe_tasks(results.task_names, tasks if tasks.exists() else None), results.curves)

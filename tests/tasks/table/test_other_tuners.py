@@ -131,3 +131,27 @@ def test_a_given_space_holds_the_trials_to_it(experiment, tmp_path):
     (tmp_path / "space.yaml").write_text("lr: {type: float, low: 1e-3, high: 1}")
     with pytest.raises(InputError, match=r"tune_2025, a \(1 more after it\): lr '0.0001' is outside"):
         imported(experiment, metric="eval/score", mode="max", space=tmp_path / "space.yaml")
+
+
+@pytest.mark.slow
+def test_a_real_ray_experiment_replays_to_its_own_best(tmp_path):
+    from ray import tune
+
+    from hpobench.backends.cluster import private_ray
+
+    def train(config):
+        for step in range(1, 4):
+            tune.report({"loss": config["x"] + 1 / step})
+
+    with private_ray(cpus=1, gpus=0):
+        results = tune.Tuner(
+            train,
+            param_space={"x": tune.uniform(0, 1)},
+            tune_config=tune.TuneConfig(num_samples=3, reuse_actors=True),
+            run_config=tune.RunConfig(name="real", storage_path=str(tmp_path), verbose=0),
+        ).fit()
+    table, _ = imported(tmp_path / "real")
+    assert [row.steps for row in table.curves("real").rows()] == [[1, 2, 3]] * 3
+    best = results.get_best_result("loss", "min")
+    found = replay(tmp_path / "out", budget__time_s=1e6)[0]["best"]
+    assert (found["val_loss"], found["params"]) == (best.metrics["loss"], best.config)

@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from hpobench.core.errors import InputError
-from hpobench.tasks.table import store
+from hpobench.tasks.table import sheet_files, store
 from hpobench.tasks.table.store import open_table
 from hpobench.tasks.table.task import TableTask
 from tests.tasks.table.helpers import SAMPLES, curves_of, write_table
@@ -79,3 +79,15 @@ def test_a_missing_or_unknown_task_name_lists_the_tasks(stored):
 def test_a_file_in_place_of_a_folder_points_to_import():
     with pytest.raises(InputError, match="hpobench table import"):
         open_table(str(SAMPLES / "results.csv"))
+
+
+def test_a_task_is_gathered_from_every_part_of_a_parquet_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(sheet_files, "_BATCH_ROWS", 3)
+    records = [{"task": "ab"[n % 3 == 0 and not 5 < n < 30], "x": n / 50, "loss": n} for n in range(50)]
+    path = write_table(tmp_path, [*records, {"task": "c", "x": 2.0, "loss": 0}]) / "table.parquet"
+    pq.write_table(pq.read_table(path), path, row_group_size=8)
+    table = open_table(str(tmp_path))
+    for name in "ab":
+        assert table.curves(name).losses.tolist() == [r["loss"] for r in records if r["task"] == name]
+    with pytest.raises(InputError, match=r"row 51: x 2\.0 is outside"):
+        table.curves("c")
