@@ -112,9 +112,7 @@ def overhead(seconds: float, folder: Path) -> None:
 
 
 def methods(names: list[str], seconds: float, words: list[str], folder: Path) -> None:
-    print(
-        f"method, utilisation (target), trials, seconds to start, seconds to exit (target {TARGETS['exit_s']})"
-    )
+    print(f"method, utilisation (target), trials, seconds to start, to exit (target {TARGETS['exit_s']})")
     for name in names or Composer("run").options("method"):
         (folder / name).mkdir()
         record = timed_command(
@@ -123,10 +121,8 @@ def methods(names: list[str], seconds: float, words: list[str], folder: Path) ->
         synchronous = record["config"]["method"].get("synchronous")
         target = "synchronous" if synchronous else TARGETS.get(name, TARGETS["asynchronous"])
         trials = sum(record["trials"].values())
-        print(
-            f"{name:<15}{record['utilisation']:.3f} ({target}), {trials}, {record['to_start_s']:.1f}, {record['exit_s']:.1f}",
-            flush=True,
-        )
+        waits = f"{record['to_start_s']:.1f}, {record['exit_s']:.1f}"
+        print(f"{name:<15}{record['utilisation']:.3f} ({target}), {trials}, {waits}", flush=True)
 
 
 if __name__ == "__main__":

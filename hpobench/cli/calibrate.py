@@ -34,7 +34,7 @@ def main(arguments: list[str]) -> None:
     if out.exists() or not out.parent.is_dir():
         raise InputError(f"{out} already exists, or its folder doesn't. Choose another out=.")
     plan = Planner("run", options.config_dir).plan(overrides | {"method": "random"})
-    task, prior, timings = plan.task, plan.task.prior(plan.seed), []
+    task, prior, timings = plan.task, plan.task.prior(plan.seed, plan.budget), []
     if not isinstance(task, GptTask):
         raise InputError("Only GPT tasks have a cost model. Leave out task=.")
 

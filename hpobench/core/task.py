@@ -69,12 +69,9 @@ class Task(ABC):
         """What the virtual clock charges to save or restore. None means the measured time."""
         return None
 
-    def prior(self, seed: int) -> Prior:
+    def prior(self, seed: int, budget: Budget) -> Prior:
+        """On a table, the budget decides which results are in reach."""
         return Prior(self.space, seed)
-
-    def prior_under(self, seed: int, budget: Budget) -> Prior:
-        """A run's prior. On a table, the budget decides which results are in reach."""
-        return self.prior(seed)
 
     def warm_up(self) -> None:  # noqa: B027
         """Pay for imports and first calls, before the clock starts."""

@@ -47,7 +47,7 @@ class Plan:
 
         assert self.method
         evaluations = self.task.count_evaluations(self.budget)
-        prior = self.task.prior_under(self.seed, self.budget)
+        prior = self.task.prior(self.seed, self.budget)
         return Method.build(
             self.method, Context(self.task.space, self.budget, evaluations, self.seed, prior, Counter())
         )

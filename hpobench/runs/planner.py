@@ -65,7 +65,7 @@ class Planner:
         space = names.get("space") if searching else None
         budget, trainings = _settle_budget(config["budget"], workers, task, space)
 
-        recorded = {key: config[key] for key in ("task", "params", "keep_weights")} | {
+        recorded: dict[str, Any] = {key: config[key] for key in ("task", "params", "keep_weights")} | {
             "task_name": task.name,
             "space_name": names["space"] if "space" in config else "own",
             "space": task.space.to_dict(),

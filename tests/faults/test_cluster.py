@@ -23,6 +23,8 @@ from tests.faults.processes import rows_in, wait_for
 pytestmark = pytest.mark.slow
 
 ADDRESS = "127.0.0.1:6379"
+# At 0, Ray takes the loopback address but refuses to be a second node. That one is given its address.
+LOOPBACK_UNLESS_SET = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"
 RAY = str(Path(sys.executable).with_name("ray"))
 
 
@@ -35,7 +37,7 @@ class Cluster:
             "HOME": str(root),
             "RAY_AUTH_TOKEN": secrets.token_hex(32),
             "RAY_USAGE_STATS_ENABLED": "0",
-            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+            LOOPBACK_UNLESS_SET: "0",
         }
         self.network = subprocess.Popen(
             ["unshare", "--net", "sh", "-c", "ip link set lo up && echo up && exec cat"],
@@ -61,7 +63,8 @@ class Cluster:
                     '--resources={"TPU": 0}',
                     *options,
                 ],
-                env=self.environment | {"TOY_NODE": name, "PYTHONUNBUFFERED": "1"},
+                env=self.environment
+                | {"TOY_NODE": name, "PYTHONUNBUFFERED": "1", LOOPBACK_UNLESS_SET: str(int(name != "head"))},
                 cwd=self.root,
                 stdout=output,
                 stderr=output,
@@ -71,6 +74,8 @@ class Cluster:
 
     def lose_node(self, name):
         node = self.nodes.pop(name)
+        if node.poll() is not None:
+            return
         for process in [*psutil.Process(node.pid).children(recursive=True), node]:
             with contextlib.suppress(psutil.NoSuchProcess):
                 process.kill()
@@ -102,7 +107,11 @@ def cluster():
         try:
             cluster.add_node("head", "--head", "--include-dashboard=false", f"--temp-dir={root}/r")
             cluster.add_node(
-                "second", f"--address={ADDRESS}", "--min-worker-port=20000", "--max-worker-port=20999"
+                "second",
+                f"--address={ADDRESS}",
+                "--node-ip-address=127.0.0.2",
+                "--min-worker-port=20000",
+                "--max-worker-port=20999",
             )
             for name in ("toy.py", "toy_space.yaml"):
                 shutil.copy(Path(toy.__file__).with_name(name), cluster.drivers_own)

@@ -83,7 +83,7 @@ class GptTask(Task):
         return {}
 
     def full_training_s(self, budget: Budget) -> float:
-        prior, total = self.prior(seed=0), 0.0
+        prior, total = self.prior(0, budget), 0.0
         for _ in range(_DRAWS_FOR_MEAN_COST):
             total += self.modelled_s(prior.draw(), budget.max_steps, self.count_evaluations(budget))
         return total / _DRAWS_FOR_MEAN_COST

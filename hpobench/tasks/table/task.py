@@ -12,7 +12,6 @@ from hpobench.core.plugins import checked
 from hpobench.core.prior import Prior
 from hpobench.core.space import Params
 from hpobench.core.task import Evaluation, Learner, Task
-from hpobench.tasks.table.long_form import MAX_STEP
 from hpobench.tasks.table.prior import RowIndex, TablePrior
 from hpobench.tasks.table.reported import Reported
 from hpobench.tasks.table.store import open_table
@@ -59,10 +58,7 @@ class TableTask(Task):
     def checkpoint_s(self, params: Params) -> float:
         return 0.0
 
-    def prior(self, seed: int) -> Prior:
-        return TablePrior(self._index, Reported(self.curves, MAX_STEP, None, self.diverged_above), seed)
-
-    def prior_under(self, seed: int, budget: Budget) -> Prior:
+    def prior(self, seed: int, budget: Budget) -> Prior:
         return TablePrior(self._index, self._under(budget), seed)
 
     @cached_property

@@ -1,12 +1,13 @@
 import pytest
 
+from hpobench.core.prior import Prior
 from hpobench.runs.planner import Planner
 from hpobench.tasks.gpt import calibration
 
 
 def test_the_fit_recovers_a_known_model_on_unseen_shapes():
     task = Planner("run").plan({"task": "pydocs", "space": "large", "budget": "laptop"}).task
-    prior = task.prior(0)
+    prior = Prior(task.space, 0)
     shapes = [prior.draw() for _ in range(80)]
     timings = [
         calibration.Timing(

@@ -16,7 +16,7 @@ def test_the_budget_gives_the_ranges_and_the_time(budget, widths, seconds):
     )
     assert (small.budget.time_s, large.budget.time_s) == seconds
     assert (len(small.task.space.axes), len(large.task.space.axes)) == (5, 11)
-    prior = large.task.prior(0)
+    prior = large.task.prior(0, large.budget)
     for params in (prior.draw() for _ in range(300)):
         assert params["n_embd"] % params["n_head"] == 0
         assert widths[0] <= params["n_embd"] <= widths[1]

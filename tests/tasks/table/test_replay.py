@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from hpobench.core.budget import Budget
 from hpobench.core.errors import InputError
 from hpobench.runs.config import CONF
 from hpobench.tasks.table.store import open_table
@@ -134,7 +135,7 @@ def test_using_over_half_the_rows_is_flagged(bowl, seconds, used, flagged):
 
 
 def test_a_proposal_becomes_the_nearest_unseen_row(bowl):
-    prior = plan_on(bowl).task.prior(seed=0)
+    prior = plan_on(bowl).build_method().context.prior
     assert [prior.place({"x": 0.32})["x"] for _ in range(3)] == [0.3, 0.4, 0.2]
     assert prior.facts()["table"]["median_distance"] == pytest.approx(0.08)
     assert not prior.notes()
@@ -143,7 +144,11 @@ def test_a_proposal_becomes_the_nearest_unseen_row(bowl):
 
 
 def test_proposals_that_move_far_are_noted(tmp_path):
-    prior = plan_on(write_table(tmp_path, curves_of({0.0: [1.0], 0.1: [1.0], 1.0: [1.0]}))).task.prior(0)
+    prior = (
+        plan_on(write_table(tmp_path, curves_of({0.0: [1.0], 0.1: [1.0], 1.0: [1.0]})))
+        .build_method()
+        .context.prior
+    )
     prior.place({"x": 0.5})
     assert "median distance of 0.40" in prior.notes()[0]
 
@@ -151,7 +156,7 @@ def test_proposals_that_move_far_are_noted(tmp_path):
 def test_no_choice_is_nearer_for_being_listed_next(tmp_path):
     space = LINE | {"kind": CONDITIONAL["kind"]}
     records = [{"x": 0.6, "kind": "b", "loss": 1.0}, {"x": 0.5, "kind": "c", "loss": 1.0}]
-    prior = plan_on(write_table(tmp_path, records, space)).task.prior(0)
+    prior = plan_on(write_table(tmp_path, records, space)).build_method().context.prior
     assert prior.place({"x": 0.5, "kind": "a"})["kind"] == "c"
 
 
@@ -163,7 +168,8 @@ def test_a_task_carries_and_hashes_only_its_own_rows(tmp_path):
     small, large = task(2), task(2000)
     assert small.data_sha256 == large.data_sha256
     assert len(pickle.dumps(small)) == len(pickle.dumps(large))
-    assert pickle.loads(pickle.dumps(large)).prior(0).draw() == {"x": 0.5}
+    budget = Budget(time_s=1, max_trials=None, max_steps=1, eval_every=None, workers=1)
+    assert pickle.loads(pickle.dumps(large)).prior(0, budget).draw() == {"x": 0.5}
     assert task(2, loss=2.0).data_sha256 != small.data_sha256
     assert task(2, space={"x": LINE["x"] | {"high": 2}}).data_sha256 != small.data_sha256
 
