@@ -45,10 +45,10 @@ class Search:
                 if pool.idle and not crew.trial_on:
                     self._check_not_stalled()
                     return
-            self._take_result()
             if perf_counter() > next_tick:
                 on_tick()
                 next_tick = perf_counter() + TICK_S
+            self._take_result()
         # On the virtual clock, several results can fall on the deadline itself.
         while crew.trial_on and pool.now() == self._deadline:
             self._take_result()
