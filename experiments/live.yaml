@@ -1,5 +1,4 @@
 # The same short searches on Ray and on the virtual clock. It needs two idle cores.
-# Compare the two with `python -m experiments.accuracy.virtual_clock`.
 set: {task: shakespeare, task.device: cpu, space: large, budget: laptop, budget.workers: 2, budget.time_s: 20, backend.threads: 1}
 vary:
   backend: [ray, sim]

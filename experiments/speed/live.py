@@ -7,6 +7,8 @@ Run it on an otherwise idle machine.
 """
 
 import argparse
+import contextlib
+import io
 import json
 import os
 import subprocess
@@ -77,9 +79,9 @@ def stock_utilisation(seconds: float, tuned: bool, folder: Path) -> float:
             return time.perf_counter() > (warm_at() or time.perf_counter()) + seconds
 
     os.environ["TUNE_DISABLE_AUTO_CALLBACK_LOGGERS"] = str(int(tuned))
-    # One trial queued ahead, as with any Searcher; without this Tune spends its time queueing 200.
+    # Otherwise Tune spends its time on a queue of 200 trials.
     os.environ["TUNE_MAX_PENDING_TRIALS_PG"] = str(WORKERS) if tuned else "auto"
-    with private_ray(WORKERS, 0):
+    with private_ray(WORKERS, 0), contextlib.redirect_stdout(io.StringIO()):
         tune.run(
             Trainable,
             config={"x": tune.uniform(0, 1)},

@@ -146,8 +146,8 @@ def _reprice(writer: TaskWriter, plan: Plan, recipe: dict[str, Any]) -> None:
     if not (writer.entry and isinstance(task, GptTask) and isinstance(recipe["cost"], dict)):
         raise InputError("reprice=true needs a recorded GPT task and a cost model. Leave it out.")
     for trial, row in writer.rows.items():
-        spans = (end - start for start, end in itertools.pairwise([0, *row.steps]))
-        costs_s = [task.modelled_s(row.params, steps, 1) for steps in spans]
+        spans = itertools.pairwise([0, *row.steps])
+        costs_s = [task.modelled_s(row.params, end - start, 1, first=not start) for start, end in spans]
         writer.rows[trial] = row._replace(costs_s=cumulative(costs_s))
     writer.consolidate()
     writer.describe(writer.entry.with_provenance(config=recipe))

@@ -7,7 +7,7 @@ import yaml
 from experiments.figures import ROOT, STUDIES
 from hpobench.tasks.table.store import shipped_names
 
-RUNS = {"main": 120, "paper": 120, "live": 40, "gpt-tables": 300, "lcbench": 900, "taskset": 300}
+RUNS = {"main": 120, "paper": 120, "live": 20, "gpt-tables": 300, "lcbench": 900, "taskset": 300}
 RUNS |= {"sensitivity-pbt": 27}
 for method in "asha", "bayesopt", "bohb":
     RUNS |= {f"sensitivity-{method}": 9 * 2 * 30, f"sensitivity-{method}-lcbench": 9 * 3 * 30}

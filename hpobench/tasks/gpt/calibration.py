@@ -12,13 +12,14 @@ from hpobench.core.space import Params
 from hpobench.tasks.gpt.cost import FEATURES, CostModel, shape_features
 from hpobench.tasks.gpt.task import GptTask
 
-# The fastest of a few timings is the one that other work on the machine disturbed least.
-_REPEATS = 3
-_TIMED_TRAINING_S = 0.03
+# Long enough to show the sustained speed. The best of a few short bursts is a tenth faster than that.
+_TIMED_TRAINING_S = 0.2
+_MOST_TIMED_STEPS = 50
 
 
 class Timing(NamedTuple):
     params: Params
+    setup: float
     step: float
     evaluation: float
     checkpoint: float
@@ -30,30 +31,32 @@ def time_shape(task: GptTask, params: Params) -> Timing:
     trainer, on_gpu = task.trainer(params, seed=0), task.settings.device == "cuda"
     clock = time.perf_counter if on_gpu or torch.get_num_threads() > 1 else time.process_time
 
-    def fastest(work: Callable[[], object], repeats: int = _REPEATS) -> float:
-        times = []
-        for _ in range(repeats):
-            began = clock()
-            work()
-            if on_gpu:
-                torch.cuda.synchronize()
-            times.append(clock() - began)
-        return min(times)
+    def timed(work: Callable[[], object]) -> float:
+        began = clock()
+        work()
+        if on_gpu:
+            torch.cuda.synchronize()
+        return clock() - began
 
-    steps = max(1, round(_TIMED_TRAINING_S / fastest(lambda: trainer.train(1), repeats=2)))
-    step_s = fastest(lambda: trainer.train(steps)) / steps
-    checkpoint_s = fastest(lambda: pickle.dumps(trainer.state_dict()))
-    return Timing(trainer.hyperparameters(), step_s, fastest(trainer.evaluate), checkpoint_s)
+    first_s = timed(lambda: trainer.advance(1))
+    steps = min(max(1, round(_TIMED_TRAINING_S / timed(lambda: trainer.train(1)))), _MOST_TIMED_STEPS)
+    step_s, evaluation_s = timed(lambda: trainer.train(steps)) / steps, timed(trainer.evaluate)
+    checkpoint_s = timed(lambda: pickle.dumps(trainer.state_dict()))
+    setup_s = first_s - step_s - evaluation_s
+    return Timing(trainer.hyperparameters(), setup_s, step_s, evaluation_s, checkpoint_s)
 
 
 def fit(task: GptTask, timings: list[Timing]) -> CostModel:
     """Least squares on the relative error, with no coefficient below zero."""
     vocabulary, fitted = len(task.corpus.vocabulary), {}
-    for work in ("step", "evaluation", "checkpoint"):
+    for work in Timing._fields[1:]:
         rows = [shape_features(t.params, vocabulary, task.tokens(work, t.params)).values() for t in timings]
-        relative = np.array(list(map(list, rows))) / np.array([[getattr(t, work)] for t in timings])
-        scale = np.maximum(relative.max(axis=0), 1e-30)
-        coefficients = nnls(relative / scale, np.ones(len(timings)))[0] / scale
+        seconds = np.array([getattr(timing, work) for timing in timings])
+        # Set-up is a difference of timings, which can be zero, so its error is taken as it is.
+        weights = np.ones(len(timings)) if work == "setup" else 1 / seconds
+        weighted = np.array(list(map(list, rows))) * weights[:, None]
+        scale = np.maximum(weighted.max(axis=0), 1e-30)
+        coefficients = nnls(weighted / scale, seconds * weights)[0] / scale
         fitted[work] = {name: float(f"{c:.4g}") for name, c in zip(FEATURES, coefficients, strict=True) if c}
     return CostModel(device=task.settings.device, **fitted)  # type: ignore[arg-type]
 

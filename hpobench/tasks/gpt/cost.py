@@ -33,6 +33,8 @@ class CostModel(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     device: Literal["cpu", "cuda"]
+    # What a new or resumed model's first step and evaluation take beyond later ones: buffers and kernels.
+    setup: Coefficients
     step: Coefficients
     evaluation: Coefficients
     checkpoint: Coefficients

@@ -85,11 +85,14 @@ class GptTask(Task):
     def full_training_s(self, budget: Budget) -> float:
         prior, total = self.prior(0, budget), 0.0
         for _ in range(_DRAWS_FOR_MEAN_COST):
-            total += self.modelled_s(prior.draw(), budget.max_steps, self.count_evaluations(budget))
+            total += self.modelled_s(
+                prior.draw(), budget.max_steps, self.count_evaluations(budget), first=True
+            )
         return total / _DRAWS_FOR_MEAN_COST
 
-    def modelled_s(self, params: Params, steps: int, evaluations: int) -> float:
-        return steps * self.seconds("step", params) + evaluations * self.seconds("evaluation", params)
+    def modelled_s(self, params: Params, steps: int, evaluations: int, first: bool) -> float:
+        counts = {"setup": int(first), "step": steps, "evaluation": evaluations}
+        return sum(count * self.seconds(work, params) for work, count in counts.items())
 
     def checkpoint_s(self, params: Params) -> float:
         return self.seconds("checkpoint", params)
@@ -103,7 +106,7 @@ class GptTask(Task):
     def tokens(self, work: str, params: Params) -> int:
         if work == "evaluation":
             return min(self.settings.eval_chars or len(self.corpus.val), len(self.corpus.val))
-        return params["batch_size"] * params["block_size"] if work == "step" else 0
+        return params["batch_size"] * params["block_size"] if work in ("setup", "step") else 0
 
     def trainer(self, params: Params, seed: int, **changes: Any) -> "Trainer":
         from hpobench.tasks.gpt.trainer import Trainer
@@ -157,6 +160,7 @@ class _GptLearner:
     def __init__(self, task: GptTask, params: Params, seed: int, budget: Budget) -> None:
         self._task, self._params, self._budget = task, params, budget
         self._trainer = task.trainer(params, seed)
+        self._first = True
         self.state_dict = self._trainer.state_dict
         self.load_state_dict = self._trainer.load_state_dict
 
@@ -164,6 +168,5 @@ class _GptLearner:
         step = self._budget.next_evaluation(self._trainer.step)
         steps = step - self._trainer.step
         loss = self._trainer.advance(steps)
-        return Evaluation(
-            step, loss, step >= self._budget.max_steps, self._task.modelled_s(self._params, steps, 1)
-        )
+        modelled_s, self._first = self._task.modelled_s(self._params, steps, 1, self._first), False
+        return Evaluation(step, loss, step >= self._budget.max_steps, modelled_s)

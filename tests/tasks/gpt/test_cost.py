@@ -12,6 +12,7 @@ def test_the_fit_recovers_a_known_model_on_unseen_shapes():
     timings = [
         calibration.Timing(
             p,
+            0.02,
             1e-3 + 2e-8 * p["batch_size"] * p["block_size"] * p["n_layer"] * p["n_embd"],
             0.01 * p["n_layer"],
             1e-3,
@@ -20,6 +21,7 @@ def test_the_fit_recovers_a_known_model_on_unseen_shapes():
     ]
     model = calibration.fit(task, timings[:50])
     assert model.step["activations"] == pytest.approx(2e-8, rel=0.01)
+    assert task.seconds("setup", shapes[-1], model) == pytest.approx(0.02, rel=0.01)
     assert calibration.relative_errors(task, model, timings[50:], steps=40).max() < 0.01
 
 
