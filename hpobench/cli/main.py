@@ -1,6 +1,7 @@
 """The `hpobench` command: picks a command, and turns what goes wrong into a message and an exit code."""
 
 import importlib
+import io
 import os
 import signal
 import sys
@@ -53,6 +54,9 @@ def _dispatch(command: str, arguments: list[str]) -> int:
     def terminate(*_: object) -> None:
         raise Terminated
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A name that the terminal can't show mustn't cost a run its summary.
+        sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, terminate)
     # A shell starts its background jobs with SIGINT ignored.
     signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -1,10 +1,14 @@
 """The errors that a person is meant to read, each with its exit code."""
 
 import difflib
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from pydantic import ValidationError
+
+# pydantic lists each type of a union as if it were a key.
+_UNION_MEMBER = re.compile(r"^constrained-|\[")
 
 
 class HpobenchError(Exception):
@@ -42,7 +46,8 @@ def validating(prefix: str) -> Iterator[None]:
     except ValidationError as error:
         findings = []
         for finding in error.errors():
-            key = prefix + ".".join(str(part) for part in finding["loc"])
+            parts = (str(part) for part in finding["loc"])
+            key = prefix + ".".join(part for part in parts if not _UNION_MEMBER.search(part))
             if finding["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
                 findings.append(f"{key} is not a known key")
             elif finding["type"].startswith("missing") or finding["input"] is None:

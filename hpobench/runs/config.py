@@ -154,6 +154,12 @@ def _apply(config: DictConfig, key: str, value: Any) -> None:
     open_ended = key.startswith("+") or path.startswith(("params.", "space."))
     if not known and not open_ended:
         raise _unknown_key(path, [str(k) for k in parent] if isinstance(parent, DictConfig) else [])
+    if key.startswith("~") and not path.startswith("space."):
+        raise InputError(f"{key}: only a hyperparameter of the space can be removed. Set {path} instead.")
+    section = parent[name] if known else None
+    if isinstance(section, DictConfig) and not key.startswith("~") and not isinstance(value, Mapping):
+        inside = ", ".join(f"{path}.{inner}" for inner in map(str, section)) or f"{path}.NAME"
+        raise InputError(f"{path} takes no value of its own here. Set one of: {inside}.")
     if key.startswith("~"):
         with open_dict(parent):
             parent.pop(name, None)

@@ -115,6 +115,8 @@ def test_the_repeat_command_survives_awkward_names_and_values(cli, tmp_path):
         (["params.nlayer=3"], "Did you mean n_layer?"),
         (["space.lr.low=5"], "space.lr: low (5) is above high"),
         (["space.beta1.high=1.5"], "space.beta1=1.5"),
+        (["space.lr=0.1"], "Set one of: space.lr.type"),
+        (["~budget.time_s"], "Set budget.time_s instead"),
         (["seed=-1"], "seed=-1"),
         (["seed=1,2"], "Add -m"),
         (["asha"], "Expected key=value"),
