@@ -75,7 +75,7 @@ class Toy(Task):
     def checkpoint_s(self, params):
         return 0.0
 
-    def prior(self, seed):
+    def prior(self, seed, budget):
         return _Rows(self.space, seed, self.rows) if self.rows else Prior(self.space, seed)
 
 
