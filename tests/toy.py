@@ -56,7 +56,7 @@ class Heavy(Bowl):
     """A megabyte of state. Notes the worker's memory and the checkpoints on disk as it goes."""
 
     def state_dict(self):
-        return super().state_dict() | {"ballast": os.urandom(1 << 20)}
+        return super().state_dict() | {"ballast": b"x" * (1 << 20)}
 
     def step(self):
         if self.steps == 0:

@@ -6,17 +6,18 @@ import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from hpobench.analysis.figures.style import ORANGE, STATUS_COLOURS, time_label
+from hpobench.analysis.figures.style import ORANGE, STATUS_COLOURS, drawing, time_label
 from hpobench.core.files import replacing
 from hpobench.core.stored import StoredRun
 
 _MOST_TRIALS_DRAWN = 3000
 
 
+@drawing()
 def draw_trace(run: StoredRun, path: Path) -> None:
     trace, record, best = run.trace, run.record, run.record["best"]
     config = record["config"]
-    figure = Figure(figsize=(8, 4.8), layout="constrained")
+    figure = Figure(figsize=(8, 4.8))
     axes = figure.subplots()
 
     finite = trace[np.isfinite(trace["val_loss"])]
@@ -48,9 +49,8 @@ def draw_trace(run: StoredRun, path: Path) -> None:
     what = config["method"]["name"] if "method" in config else "One training"
     space = f", {config['space_name']} space" if config["space_name"] != "own" else ""
     title = f"{what} on {config['task_name']}{space}, seed {config['seed']}"
-    axes.set_title(title + ("" if run.complete else " (incomplete)"), loc="left", parse_math=False)
-    axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="outside right upper", frameon=False)
+    axes.set_title(title + ("" if run.complete else " (incomplete)"))
+    figure.legend(loc="outside right upper")
     with replacing(path) as scratch:
         figure.savefig(scratch, dpi=130)
 

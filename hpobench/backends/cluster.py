@@ -3,20 +3,23 @@
 import logging
 import os
 import secrets
+import signal
 import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 from unittest import mock
 
 import ray
-from ray._private import ray_constants
+from ray._private import ray_constants, services
 from ray._private.node import Node
 
 from hpobench.backends import janitor
@@ -66,6 +69,9 @@ def private_ray(cpus: int, gpus: int) -> Iterator[None]:
         with ExitStack() as starting:
             starting.enter_context(mock.patch.dict(os.environ, environment))
             starting.enter_context(mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
+            # A signal to the whole job then reaches only the driver, which Ray aborts if its node goes first.
+            apart = partial(services.ConsolePopen, process_group=0)
+            starting.enter_context(mock.patch.object(services, "ConsolePopen", apart))
             for service in _UNNEEDED_SERVICES:
                 starting.enter_context(mock.patch.object(Node, service))
             _init(
@@ -120,6 +126,10 @@ def _init(**options: Any) -> None:
         mock.patch("ray._private.utils.set_sigterm_handler"),
     ):
         ray.init(logging_level=logging.CRITICAL, log_to_driver=False, **options)
+    handler = signal.getsignal(signal.SIGTERM)
+    if handler is not None and threading.current_thread() is threading.main_thread():
+        # Its C++ core has put in one more, which prints a stack trace.
+        signal.signal(signal.SIGTERM, handler)
 
 
 def map_on_cluster(work: Callable[[Any], Any], items: Iterable[Any], jobs: int, gpu: bool) -> Iterator[Any]:

@@ -61,15 +61,17 @@ class Ledger:
         self, entry: TrialEntry, now: float, worker: int, step: int, loss: float, busy_s: float
     ) -> None:
         """Mark a diverged trial as such first, so that its loss can't count as a best."""
+        improves = loss < entry.best_loss and entry.status != "diverged"
+        if improves and loss < self.best_loss:
+            self.best_loss, self._best_text = loss, repr(loss)
+        # The row goes first, so that an interruption can't leave a winner that the trace lacks.
+        self._write(f"{now:.6f},{entry.number},{worker},{step},{loss!r},{self._best_text},{busy_s:.6f}\n")
+        if improves:
+            entry.best_loss, entry.best_step, entry.best_schedule = loss, step, entry.schedule
         entry.steps_trained += step - entry.step
         entry.step = step
-        if loss < entry.best_loss and entry.status != "diverged":
-            entry.best_loss, entry.best_step, entry.best_schedule = loss, step, entry.schedule
-            if loss < self.best_loss:
-                self.best_loss, self._best_text = loss, repr(loss)
         self.rows += 1
         self.busy_s += busy_s
-        self._write(f"{now:.6f},{entry.number},{worker},{step},{loss!r},{self._best_text},{busy_s:.6f}\n")
 
     def add_failure(self, entry: TrialEntry, reason: str) -> None:
         entry.status = "failed"
