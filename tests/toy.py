@@ -108,6 +108,11 @@ class Chatty(Bowl):
         return super().step()
 
 
+class ReadsRelativePath(Bowl):
+    def step(self):
+        return float(Path("loss.txt").read_text()) + float(Path("~/loss.txt").expanduser().read_text())
+
+
 class NotesGpu(Slow):
     def step(self):
         super().step()

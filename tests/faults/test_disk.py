@@ -80,3 +80,11 @@ def test_the_drivers_work_for_each_trial_does_not_grow():
 
     calls_for_each_result(1)
     assert calls_for_each_result(2000) < 1.15 * calls_for_each_result(200)
+
+
+@pytest.mark.slow
+def test_workers_have_the_users_working_folder_and_home(tmp_path, command):
+    (tmp_path / "loss.txt").write_text("1.25")
+    words = toy.words("ReadsRelativePath", max_trials=1, max_steps=1, workers=1)
+    assert command("run", *words, "out=out", env={"HOME": str(tmp_path)}).returncode == 0
+    assert hpobench.load_runs(tmp_path / "out")[0].best["val_loss"] == 2.5
