@@ -138,7 +138,9 @@ def test_on_a_gpt_the_optimiser_has_the_recorded_values_and_the_schedule_replays
         assert used[row.val_loss] == list(recorded[names])
 
     assert len(json.loads(run.files["schedule.json"])["schedule"]) > 1
-    assert cli("train", f"schedule={seed}/schedule.json", f"seed={seed}", *common, "out=replay").returncode == 0
+    assert (
+        cli("train", f"schedule={seed}/schedule.json", f"seed={seed}", *common, "out=replay").returncode == 0
+    )
     replayed = json.loads((tmp_path / "replay" / "run.json").read_text())["best"]
     assert (replayed["val_loss"], replayed["step"]) == (
         run.record["best"]["val_loss"],
