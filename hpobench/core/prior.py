@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 from hpobench.core.seeds import stream
 from hpobench.core.space import Params, Space
 
@@ -25,6 +27,10 @@ class Prior:
     def place(self, proposal: Params) -> Params:
         """The point that will really run in place of a method's proposal."""
         return self.space.clip(proposal)
+
+    def remaining(self) -> np.ndarray | None:
+        """The points that can still run, as rows in the unit cube. None if that is the whole space."""
+        return None
 
     def settle(self, started: Iterable[Params]) -> None:
         """Told, when the run is over, which of the points that it gave out really ran."""

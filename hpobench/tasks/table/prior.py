@@ -28,12 +28,13 @@ class RowIndex:
     def find(self, params: Params) -> int:
         return self._rows[self._key(params)]
 
-    def embed(self, several: Iterable[Params]) -> np.ndarray:
-        return self.space.embed(np.array([self.space.to_unit(params) for params in several]))
+    @cached_property
+    def units(self) -> np.ndarray:
+        return np.array([self.space.to_unit(params) for params in self.params])
 
     @cached_property
     def points(self) -> np.ndarray:
-        return self.embed(self.params)
+        return self.space.embed(self.units)
 
     def _key(self, params: Params) -> tuple[Any, ...]:
         return tuple(map(params.get, self.space.dimensions))
@@ -62,11 +63,14 @@ class TablePrior(Prior):
         return self._take(self._next, None)
 
     def place(self, proposal: Params) -> Params:
-        offsets = self._points - self._index.embed([self.space.clip(proposal)])
+        offsets = self._points - self.space.embed(self.space.to_unit(self.space.clip(proposal))[None])
         squares = np.einsum("ij,ij->i", offsets, offsets)
         squares[self._seen] = np.inf
         nearest = int(squares.argmin())
         return self._take(nearest, math.sqrt(squares[nearest]))
+
+    def remaining(self) -> np.ndarray:
+        return self._index.units[self._order[~self._seen]]
 
     def settle(self, started: Iterable[Params]) -> None:
         rows = set(map(self._index.find, started))
