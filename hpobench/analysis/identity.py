@@ -55,6 +55,9 @@ def identify(record: Mapping[str, Any]) -> Identity:
     else:
         del conditions["backend"]["threads"]
     settings = {key: value for key, value in config.items() if key not in _NOT_SETTINGS}
+    if "history" in config:
+        # Each task has a history of its own, so the hash would keep a method's tasks apart.
+        settings["history"] = {key: value for key, value in config["history"].items() if key != "sha256"}
     settings["task"] = {key: config["task"][key] for key in _RECIPE if key in config["task"]}
     if "method" in config:
         conditions["space"] = config["space"]

@@ -46,6 +46,8 @@ def _at_most_every(gap_s: float, show: Watcher) -> Watcher:
 
 
 def _status(account: Account) -> str:
+    if account.preparing:
+        return "{}: {:,} of {:,} steps".format(*account.preparing)
     budget, ledger, elapsed_s = account.plan.budget, account.ledger, account.elapsed_s()
     parts = [
         f"{duration(budget.time_s - elapsed_s)} left" if budget.time_s else f"{duration(elapsed_s)} so far"

@@ -7,6 +7,7 @@ from typing import Any
 from ray.tune.search import Searcher
 
 from hpobench.core.budget import Budget
+from hpobench.core.history import History
 from hpobench.core.prior import Prior
 from hpobench.core.space import Params, Space
 
@@ -41,6 +42,8 @@ class Context:
     prior: Prior
     # Schedulers add to "promoted". The other actions are counted from what the trials really did.
     counts: Counter[str]
+    # Only for a method whose YAML has `uses_history`, and then only if the run was given one.
+    history: History | None = None
 
     def draw(self) -> Params | str:
         """A suggestion from the shared prior, or FINISHED if a table has no row left."""

@@ -27,6 +27,8 @@ class MethodSpec(BaseModel):
     needs: list[Literal["checkpoints", "mutation"]] = []
     # Whether workers may wait for each other at barriers.
     synchronous: bool = False
+    # Whether `context.history` must be there, is there if the run has one, or never is.
+    uses_history: Literal["required", "optional", "never"] = "never"
 
 
 @dataclass(frozen=True)

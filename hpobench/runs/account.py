@@ -35,6 +35,8 @@ class Account:
         self.notes: list[str] = []
         self.clock: Callable[[], float] = lambda: 0.0
         self.running: Callable[[], dict[int, TrialEntry]] = dict
+        # What the method is doing before the clock starts, and how far it has come.
+        self.preparing: tuple[str, int, int] | None = None
         self._created = perf_counter()
         self._next_save = 0.0
 

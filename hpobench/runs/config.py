@@ -36,6 +36,7 @@ TEXT_KEYS = frozenset(
         "task.name",
         "task.target",
         "task.space",
+        "history.source",
         "backend.address",
         "backend.storage",
     )
@@ -79,7 +80,7 @@ class Composer:
         config = copy.deepcopy(self._resolved[identity])
         for key, text in texts.items():
             *parents, name = key.lstrip("+").split(".")
-            node = config[parents[0]] if parents else config
+            node = config.get(parents[0], {}) if parents else config
             if name not in node:
                 raise _unknown_key(key, list(node))
             node[name] = None if text is None else str(text)

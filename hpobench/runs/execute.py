@@ -20,7 +20,7 @@ Watcher = Callable[[Account], None]
 
 
 def execute(plan: Plan, destination: RunFolder | RunInMemory, watcher: Watcher | None = None) -> None:
-    """`watcher` is called a few times a second once the clock runs."""
+    """`watcher` is called a few times a second while a method prepares, and once the clock runs."""
     account = Account(plan, destination)
 
     def on_tick() -> None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from hpobench.backends.settings import BackendSettings
 from hpobench.core.budget import Budget
+from hpobench.core.history import History
 from hpobench.core.ledger import Schedule
 from hpobench.core.task import Task
 
@@ -31,6 +32,8 @@ class Plan:
     method: "MethodSpec | None"
     schedule: Schedule = ()
     method_sha256: str = ""
+    # All that the history's source offers. The seed draws from it, within the limits in the config.
+    history: History | None = None
 
     @property
     def keeps_best_state(self) -> bool:
@@ -48,9 +51,10 @@ class Plan:
         assert self.method
         evaluations = self.task.count_evaluations(self.budget)
         prior = self.task.prior(self.seed, self.budget)
-        return Method.build(
-            self.method, Context(self.task.space, self.budget, evaluations, self.seed, prior, Counter())
-        )
+        limits = self.config.get("history", {})
+        history = self.history and self.history.drawn(self.seed, limits.get("tasks"), limits.get("points"))
+        context = Context(self.task.space, self.budget, evaluations, self.seed, prior, Counter(), history)
+        return Method.build(self.method, context)
 
     def fingerprint(self) -> str:
         """Equal for two plans if they have the same configuration and data, whatever their seeds."""
@@ -61,5 +65,7 @@ class Plan:
             },
             "backend": self.backend.model_dump(exclude={"address", "storage"}),
         }
+        if "history" in config:
+            config["history"] = {key: value for key, value in config["history"].items() if key != "source"}
         identity = [config, self.task.name, self.task.data_sha256, self.method_sha256]
         return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()

@@ -17,6 +17,8 @@ from hpobench.core.plugins import SourceClass, build
 from hpobench.core.seeds import OwnGlobalRandomness
 from hpobench.core.task import Task
 from hpobench.runs.config import Composer, Overrides, option_name
+from hpobench.runs.history import REMEDY, HistorySettings, read_history
+from hpobench.runs.history_sources import SourceReader
 from hpobench.runs.plan import Plan
 from hpobench.runs.resources import AUTO, hardware_for, settle_backend, uses_gpu
 from hpobench.runs.schedule import read_schedule
@@ -38,6 +40,7 @@ class Planner:
     def __init__(self, command: str, config_dirs: Sequence[Path] = ()) -> None:
         self.composer = Composer(command, config_dirs)
         self._tasks: dict[str, Task] = {}
+        self._sources = SourceReader()
 
     def config(self, overrides: Overrides) -> dict[str, Any]:
         """Every key that these overrides leave open, with its value."""
@@ -79,7 +82,11 @@ class Planner:
             recorded["cost"] = config["cost"]
         plan = Plan(recorded, top.seed, task, budget, backend, top.keep_weights, method=None)
         if searching:
-            return _with_method(plan, {"name": names["method"]} | config["method"])
+            plan = _with_method(plan, {"name": names["method"]} | config["method"])
+            plan = self._with_history(plan, config["history"])
+            with OwnGlobalRandomness(plan.seed):
+                plan.build_method()
+            return plan
         return dataclasses.replace(
             plan, schedule=self._training_schedule(config, plan, schedule or ((0, top.params),))
         )
@@ -105,6 +112,19 @@ class Planner:
         if identity not in self._tasks:
             self._tasks[identity] = build(spec, offered, "task")
         return self._tasks[identity]
+
+    def _with_history(self, plan: Plan, entries: dict[str, Any]) -> Plan:
+        """For a method that ignores a history, the plan and its fingerprint stay as they are."""
+        assert plan.method
+        with validating("history."):
+            settings = HistorySettings(**entries)
+        if settings.source is None and plan.method.uses_history == "required":
+            raise InputError(f"{plan.method.name} learns from earlier tasks, and has no history. {REMEDY}")
+        if settings.source is None or plan.method.uses_history == "never":
+            return plan
+        history = read_history(settings, plan.task, plan.config["task"], self._sources)
+        recorded = settings.model_dump() | {"sha256": history.sha256()}
+        return dataclasses.replace(plan, config=plan.config | {"history": recorded}, history=history)
 
     def _training_schedule(self, config: dict[str, Any], plan: Plan, given: Schedule) -> Schedule:
         """With each entry's params checked and completed by the task."""
@@ -192,12 +212,9 @@ def _with_method(plan: Plan, entries: dict[str, Any]) -> Plan:
             "load_state_dict(state). Add them, or use a method that never pauses, such as asha."
         )
     targets = [str(part.get("_target_")) for part in (spec.searcher, spec.scheduler)]
-    plan = dataclasses.replace(
+    return dataclasses.replace(
         plan,
         config={"method": entries} | plan.config,
         method=spec,
         method_sha256="".join(SourceClass.read(target).sha256() for target in targets if ".py:" in target),
     )
-    with OwnGlobalRandomness(plan.seed):
-        plan.build_method()
-    return plan

@@ -20,6 +20,7 @@ from hpobench.backends.virtual_pool import VirtualPool
 from hpobench.core.errors import InputError
 from hpobench.core.schema import LOG_FILE
 from hpobench.core.seeds import OwnGlobalRandomness, derived_seed
+from hpobench.methods.method import Method
 from hpobench.runs.account import Account
 
 
@@ -33,6 +34,7 @@ def search(account: Account, scratch: Path | None, on_tick: Callable[[], None]) 
         method = plan.build_method()
         # On Ray the cores belong to the workers.
         stack.enter_context(limited_threads(1 if live else plan.backend.threads))
+        _prepare(method, account, on_tick)
 
         store = CheckpointStore(scratch)
         contenders = Contenders(store) if plan.keeps_best_state and pool.shares_storage else None
@@ -66,6 +68,19 @@ def search(account: Account, scratch: Path | None, on_tick: Callable[[], None]) 
     kept = contenders.state_of(winner) if contenders and winner else None
     # Renamed, since a checkpoint's own file goes when the checkpoint does.
     return kept.path.rename(kept.path.with_name("best.pickle")) if kept and kept.path else None
+
+
+def _prepare(method: Method, account: Account, on_tick: Callable[[], None]) -> None:
+    """A searcher's optional `prepare(show)` is for work that needs no result, and is part of start-up."""
+
+    def show(work: str, done: int, total: int) -> None:
+        account.preparing = work, done, total
+        on_tick()
+
+    if history := method.context.history:
+        account.facts["history"] = {task.name: len(task.losses) for task in history.tasks}
+    getattr(method.searcher, "prepare", lambda show: None)(show)
+    account.preparing = None
 
 
 @contextmanager

@@ -13,13 +13,14 @@ from pydantic import BaseModel, ConfigDict, PositiveInt
 from hpobench.core.errors import InputError, validating
 from hpobench.core.files import read_yaml
 from hpobench.runs.config import GROUPS, TEXT_KEYS, Overrides, flatten, option_name
+from hpobench.runs.history import OTHERS
 from hpobench.runs.planner import Seed
 from hpobench.runs.single import DEFAULT_PARENT
 
 MAX_RUNS = 200_000
 # These say how a study is carried out, not what it holds, so the command line can set them.
 COMMAND_LINE_KEYS = ("out", "jobs", "seeds", "cluster")
-_PATH_KEYS = ("task.path", "task.space", "task.target", "schedule", *GROUPS)
+_PATH_KEYS = ("task.path", "task.space", "task.target", "schedule", "history.source", *GROUPS)
 _ALL = object()
 
 
@@ -169,7 +170,7 @@ def _beside(overrides: Overrides, folder: Path) -> dict[str, Any]:
     located = dict(overrides)
     for key in overrides.keys() & _PATH_KEYS:
         text = str(overrides[key])
-        is_path = key not in GROUPS or option_name(text) != text
+        is_path = option_name(text) != text if key in GROUPS else (key, text) != ("history.source", OTHERS)
         if is_path and (folder / (text.rpartition(":")[0] if key == "task.target" else text)).exists():
             located[key] = str(folder / text)
     return located
