@@ -20,7 +20,7 @@ import yaml
 
 import hpobench
 from hpobench.core import schema
-from hpobench.core.archive import pack, writing_archive
+from hpobench.core.archive import gzipped, writing_archive
 from hpobench.core.files import to_json
 from hpobench.core.stored import StoredRun
 
@@ -72,7 +72,7 @@ def copy_out(real: list[StoredRun], out: Path, tasks: int, seeds: int, folders: 
     texts = [
         {name: run.read(name).decode() for name in (schema.TRACE_FILE, schema.TRIALS_FILE)} for run in real
     ]
-    packed = [pack(files) for files in texts]
+    packed = [gzipped(files) for files in texts]
     generator, index, rows = np.random.default_rng(0), [], 0
     out.mkdir()
     with writing_archive(out / schema.ARCHIVE_FILE) as archive:
@@ -87,7 +87,7 @@ def copy_out(real: list[StoredRun], out: Path, tasks: int, seeds: int, folders: 
                 for file, text in (texts[source] | own).items():
                     (folder / file).write_text(text)
             else:
-                archive.add(name, packed[source] | pack(own))
+                archive.add(name, packed[source] | gzipped(own))
             index.append({"name": name, "labels": real[source].labels, "seed": seed})
             rows += record["results"]
     (out / schema.STUDY_FILE).write_text(to_json({"format": schema.STUDY_FORMAT, "runs": index}))

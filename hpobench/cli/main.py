@@ -12,6 +12,7 @@ COMMANDS = {
     "train": "train one configuration, without Ray",
     "study": "run a study file: many methods, tasks and seeds",
     "report": "figures, tables and a verdict from finished runs",
+    "pack": "shrink a study's finished runs, to keep or share them",
     "table": "record, import or list tables of curves to replay",
     "calibrate": "fit the virtual clock's cost model to this machine",
     "list": "show the methods, spaces, tasks, budgets and backends",

@@ -12,7 +12,7 @@ from hpobench.core.errors import InputError, RunError
 _COMMIT_EVERY_S = 0.25
 
 
-def pack(files: Mapping[str, str]) -> dict[str, bytes]:
+def gzipped(files: Mapping[str, str]) -> dict[str, bytes]:
     return {name: gzip.compress(text.encode(), compresslevel=4, mtime=0) for name, text in files.items()}
 
 
@@ -21,8 +21,8 @@ class ArchiveWriter:
         self._database = database
         self._committed = 0.0
 
-    def add(self, key: str, packed: Mapping[str, bytes]) -> None:
-        rows = [(key, name, content) for name, content in packed.items()]
+    def add(self, key: str, files: Mapping[str, bytes]) -> None:
+        rows = [(key, name, content) for name, content in files.items()]
         self._database.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?)", rows)
         # A commit waits for the disk, which takes longer than a fast replay.
         if time.monotonic() - self._committed > _COMMIT_EVERY_S:
@@ -52,7 +52,7 @@ class ArchiveReader:
         self._path = path
         self._database: sqlite3.Connection | None = None
 
-    def keys(self) -> set[str]:
+    def names(self) -> set[str]:
         if not self._path.exists() or not self._query("SELECT 1 FROM sqlite_master WHERE name = 'files'"):
             return set()
         return {key for (key,) in self._query("SELECT DISTINCT run FROM files")}
@@ -60,6 +60,10 @@ class ArchiveReader:
     def read(self, key: str, name: str) -> bytes | None:
         rows = self._query("SELECT gzip FROM files WHERE run = ? AND name = ?", key, name)
         return gzip.decompress(rows[0][0]) if rows else None
+
+    def close(self) -> None:
+        if self._database:
+            self._database.close()
 
     def _query(self, sql: str, *values: str) -> list[tuple]:
         try:

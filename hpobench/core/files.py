@@ -15,6 +15,7 @@ from omegaconf._utils import get_yaml_loader
 from hpobench.core.errors import InputError
 
 MAX_SETTINGS_BYTES = 10 << 20
+LOCK_FILE = ".lock"
 
 
 def read_text(path: Path, what: str, max_bytes: int = MAX_SETTINGS_BYTES) -> str:
@@ -91,7 +92,7 @@ def write_text(path: Path, text: str) -> None:
 @contextmanager
 def owning(folder: Path) -> Iterator[None]:
     """Create the folder, and keep other hpobench commands out of it."""
-    lock = FileLock(folder / ".lock", blocking=False)
+    lock = FileLock(folder / LOCK_FILE, blocking=False)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire()

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TextIO
 
-from hpobench.core.schema import ACTIONS, LINEAGE_COLUMNS, TRACE_COLUMNS, TRIAL_COLUMNS
+from hpobench.core.schema import ACTIONS, LINEAGE_COLUMNS, TRACE_HEADER, TRACE_ROW, TRIAL_COLUMNS
 from hpobench.core.space import Params
 
 # The hyperparameters that a model has trained under, each with the step from which they held.
@@ -50,7 +50,7 @@ class Ledger:
         self.best_loss = math.inf
         self._best_text = "nan"
         self._write = trace.write
-        self._write(",".join(TRACE_COLUMNS) + "\n")
+        self._write(TRACE_HEADER)
 
     def add_trial(self, params: Params, origin: str) -> TrialEntry:
         entry = TrialEntry(len(self.trials), origin, params, ((0, params),))
@@ -65,7 +65,7 @@ class Ledger:
         if improves and loss < self.best_loss:
             self.best_loss, self._best_text = loss, repr(loss)
         # The row goes first, so that an interruption can't leave a winner that the trace lacks.
-        self._write(f"{now:.6f},{entry.number},{worker},{step},{loss!r},{self._best_text},{busy_s:.6f}\n")
+        self._write(TRACE_ROW % (now, entry.number, worker, step, loss, self._best_text, busy_s))
         if improves:
             entry.best_loss, entry.best_step, entry.best_schedule = loss, step, entry.schedule
         entry.steps_trained += step - entry.step

@@ -17,6 +17,8 @@ RUN_FILES = (
 )
 
 TRACE_COLUMNS = ("wallclock_s", "trial", "worker", "step", "val_loss", "best_val_loss", "busy_s")
+TRACE_HEADER = ",".join(TRACE_COLUMNS) + "\n"
+TRACE_ROW = "%.6f,%d,%d,%d,%s,%s,%.6f\n"
 TRIAL_COLUMNS = ("trial", "status", "origin", "steps", "best_val_loss")
 LINEAGE_COLUMNS = ("wallclock_s", "trial", "parent", "step")
 RESERVED_NAMES = frozenset((*TRACE_COLUMNS, *TRIAL_COLUMNS, *LINEAGE_COLUMNS, "task", "loss", "cost_s"))
@@ -24,7 +26,9 @@ RESERVED_NAMES = frozenset((*TRACE_COLUMNS, *TRIAL_COLUMNS, *LINEAGE_COLUMNS, "t
 ACTIONS = ("pruned", "promoted", "model_picks", "exploits")
 
 STUDY_FORMAT = 1
+PACK_FORMAT = 1
 
 STUDY_FILE = "study.json"
 ARCHIVE_FILE = "runs.sqlite"
+PACK_FILE = "pack-{}.parquet"
 RUNS_FOLDER = "runs"

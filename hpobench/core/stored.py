@@ -17,6 +17,7 @@ from hpobench.core import schema
 from hpobench.core.archive import ArchiveReader
 from hpobench.core.errors import InputError
 from hpobench.core.files import parse_stored_json, read_text
+from hpobench.core.pack import Pack, packed_runs
 
 _MAX_STUDY_BYTES = 1 << 30
 _TRACE_SCHEMA = pa.schema(
@@ -27,7 +28,7 @@ _TRACE_SCHEMA = pa.schema(
 
 @dataclass
 class StoredRun:
-    # The run's folder. For a run in a study's archive, the folder that it would have had.
+    # The run's folder. For a run in a study's archive or packs, the folder that it would have had.
     path: Path
     read: Callable[[str], bytes | None] = field(repr=False)
     # The value of each key that the run's study varies. `method` is the method's label.
@@ -104,6 +105,22 @@ class StoredRun:
         return table
 
 
+class _PackedRun(StoredRun):
+    """Its trace is already numbers, so it skips the text."""
+
+    def __init__(self, path: Path, pack: Pack, labels: dict[str, Any]) -> None:
+        super().__init__(path, partial(pack.read, path.name), labels)
+        self._trace = partial(pack.trace, path.name)
+
+    def trace_table(self) -> pa.Table:
+        return pa.table(self._trace(*schema.TRACE_COLUMNS), schema=_TRACE_SCHEMA)
+
+    def numbers(self, name: str, *columns: str) -> np.ndarray:
+        if name == schema.TRACE_FILE:
+            return np.array(self._trace(*columns), float)
+        return super().numbers(name, *columns)
+
+
 def find_runs(path: Path) -> list[StoredRun]:
     """Every run at or under `path`, finished or not. A study gives the runs of its latest definition."""
     if not path.is_dir():
@@ -134,11 +151,13 @@ def read_study_index(folder: Path) -> list[dict[str, Any]]:
 
 def _runs_of_study(folder: Path) -> Iterator[StoredRun]:
     archive = ArchiveReader(folder / schema.ARCHIVE_FILE)
-    archived = archive.keys()
+    archived, packed = archive.names(), packed_runs(folder)
     for run in read_study_index(folder):
         # Only the last part of the name, so that someone else's index can't point outside its study.
         path = folder / schema.RUNS_FOLDER / Path(run["name"]).name
-        if run["name"] in archived:
+        if run["name"] in packed:
+            yield _PackedRun(path, packed[run["name"]], run["labels"])
+        elif run["name"] in archived:
             yield StoredRun(path, partial(archive.read, run["name"]), run["labels"])
         else:
             yield StoredRun.in_folder(path, run["labels"])

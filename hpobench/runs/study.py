@@ -9,7 +9,7 @@ from time import perf_counter
 from typing import NamedTuple
 
 from hpobench.core import schema
-from hpobench.core.archive import pack, writing_archive
+from hpobench.core.archive import gzipped, writing_archive
 from hpobench.core.errors import HpobenchError, InputError, RunError
 from hpobench.core.files import owning
 from hpobench.core.run_folder import RunInMemory, claim_run_folder, store_run
@@ -30,7 +30,7 @@ class _Done(NamedTuple):
     name: str
     seconds: float
     error: str | None
-    # What is still to be stored: packed for the archive, or as text for a folder.
+    # What is still to be stored: gzipped for the archive, or as text for a folder.
     files: dict | None
 
 
@@ -135,7 +135,7 @@ def _run_batch(out: Path | None, runs: list[StudyRun]) -> list[_Done]:
             else:
                 memory = RunInMemory()
                 execute(run.plan, memory)
-                files = pack(memory.files()) if run.plan.task.replays else memory.files()
+                files = gzipped(memory.files()) if run.plan.task.replays else memory.files()
         except Exception as failure:
             error = (
                 str(failure) if isinstance(failure, HpobenchError) else f"{type(failure).__name__}: {failure}"

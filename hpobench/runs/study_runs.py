@@ -10,6 +10,7 @@ from hpobench.core import schema
 from hpobench.core.archive import ArchiveReader
 from hpobench.core.errors import InputError
 from hpobench.core.files import to_json, write_text
+from hpobench.core.pack import packed_runs
 from hpobench.core.run_folder import is_complete
 from hpobench.core.stored import read_study_index
 from hpobench.runs.plan import Plan
@@ -49,7 +50,7 @@ def plan_runs(study: Study) -> list[StudyRun]:
 
 def unfinished(runs: list[StudyRun], out: Path) -> list[StudyRun]:
     """Each once, even if two labels stand for the same configuration."""
-    archived = ArchiveReader(out / schema.ARCHIVE_FILE).keys()
+    archived = ArchiveReader(out / schema.ARCHIVE_FILE).names().union(packed_runs(out))
     return [
         run
         for name, run in {run.name: run for run in runs}.items()
