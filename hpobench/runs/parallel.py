@@ -55,7 +55,7 @@ def parallel_map(
         return_as="generator_unordered",
         batch_size=1,
         max_nbytes=None,
-        initializer=_follow_parent,
+        initializer=follow_parent,
         initargs=(os.getpid(),),
     )
     results = run(joblib.delayed(work)(item) for item in items)
@@ -82,7 +82,7 @@ class SideProcess:
 
     def call(self, work: Callable[[Item], Result], item: Item) -> Result:
         self._executor = self._executor or ProcessPoolExecutor(
-            1, initializer=_follow_parent, initargs=(os.getpid(),)
+            1, initializer=follow_parent, initargs=(os.getpid(),)
         )
         try:
             return self._executor.submit(work, item).result()
@@ -96,7 +96,7 @@ class SideProcess:
             self._executor = None
 
 
-def _follow_parent(parent: int) -> None:
+def follow_parent(parent: int) -> None:
     """Leave Ctrl-C to the parent, and don't outlive it even if it is killed."""
 
     def watch() -> None:

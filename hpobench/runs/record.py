@@ -1,7 +1,6 @@
 """Recording a table: whole curves over a quasi-random design, resumable and extendable."""
 
 import itertools
-import json
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
@@ -85,7 +84,7 @@ def record(
         results = parallel_map(train, missing, jobs, on_cluster, gpu)
         with closing(results):  # type: ignore[type-var]
             for row, environment in results if writer.rows else _once_one_succeeds(results):
-                entry = _with_environment(entry, environment)
+                entry = entry.with_environment(environment)
                 writer.add(row, entry)
                 done += 1
                 on_progress(done, len(design))
@@ -166,10 +165,3 @@ def _once_one_succeeds(results: Iterator[Trained]) -> Iterator[Trained]:
         if len(failed) == FIRST_TRIALS:
             break
     raise RunError(f"The first {len(failed)} rows all failed. The first error: {failed[0][0].error}")
-
-
-def _with_environment(entry: TaskEntry, environment: dict[str, Any]) -> TaskEntry:
-    known = entry.provenance["environments"]
-    if environment in known:
-        return entry
-    return entry.with_provenance(environments=sorted([*known, environment], key=json.dumps))

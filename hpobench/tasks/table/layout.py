@@ -3,7 +3,9 @@
 docs/replay.md describes them. Nothing in them is ever executed.
 """
 
+import itertools
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +25,9 @@ INDEX_FILE = "table.json"
 LONG_FORM_FILE, SPACE_FILE, TASKS_FILE = "table.parquet", "space.yaml", "tasks.csv"
 _MAX_INDEX_BYTES = 1 << 28
 
+# What a row's producer keeps beside its curve, by column. Replay ignores it.
+Details = dict[str, Any]
+
 
 class TaskEntry(BaseModel):
     name: str
@@ -33,6 +38,13 @@ class TaskEntry(BaseModel):
 
     def with_provenance(self, **entries: Any) -> "TaskEntry":
         return self.model_copy(update={"provenance": self.provenance | entries})
+
+    def with_environment(self, environment: dict[str, Any]) -> "TaskEntry":
+        """With one more of the machines that made its rows."""
+        known = self.provenance["environments"]
+        if environment in known:
+            return self
+        return self.with_provenance(environments=sorted([*known, environment], key=json.dumps))
 
 
 class Index(BaseModel):
@@ -67,11 +79,12 @@ def journal_file(folder: Path, position: int) -> Path:
     return curves_file(folder, position).with_suffix(".journal")
 
 
-def journal_line(row: Row) -> bytes:
-    return json.dumps(row).encode() + b"\n"
+def journal_line(row: Row, details: Details | None = None) -> bytes:
+    return json.dumps([*row, details] if details else row).encode() + b"\n"
 
 
-def write_curves(path: Path, curves: Curves) -> None:
+def write_curves(path: Path, curves: Curves, details: Sequence[Details] = ()) -> None:
+    """`details` has an entry for every row, or none."""
     bounds = pa.array(curves.bounds, pa.int32())
     columns = {"trial": pa.array(curves.trials)}
     for name, settings in zip(curves.space.dimensions, curves.settings.T, strict=True):
@@ -81,37 +94,56 @@ def write_curves(path: Path, curves: Curves) -> None:
             columns[name] = pa.ListArray.from_arrays(bounds, results)
     if curves.errors:
         columns["status"] = pa.array([curves.errors.get(index) for index in range(len(curves))])
+    for name in details[0] if details else ():
+        columns[name] = pa.array([row[name] for row in details])
+    # With many columns and few rows, what describes the columns would outweigh what they hold.
+    lean = {"store_schema": False, "write_statistics": False, "compression_level": 15} if details else {}
     with replacing(path) as scratch:
         pq.write_table(
-            pa.table(columns), scratch, compression="zstd", use_dictionary=False, write_page_checksum=True
+            pa.table(columns),
+            scratch,
+            compression="zstd",
+            use_dictionary=False,
+            write_page_checksum=True,
+            **lean,
         )
 
 
 def read_curves(folder: Path, position: int, space: Space) -> Curves:
     """With the rows of an unfinished recording."""
+    return read_detailed(folder, position, space)[0]
+
+
+def read_detailed(folder: Path, position: int, space: Space) -> tuple[Curves, pa.Table]:
+    """The curves, and the columns of their rows' details."""
     path = curves_file(folder, position)
     try:
         # The journal first: a recording that ends meanwhile moves its rows into the other file.
         later = _read_journal(journal_file(folder, position))
-        curves = _read_parquet(path, space)
+        curves, details = _read_parquet(path, space)
         if later:
-            rows = {row.trial: row for row in (*curves.rows(), *later)}
-            curves = Curves.from_rows(space, [rows[trial] for trial in sorted(rows)])
+            earlier = itertools.zip_longest(curves.rows(), details.to_pylist(), fillvalue={})
+            by_trial = {row.trial: (row, more) for row, more in (*earlier, *later)}
+            ordered = [by_trial[trial] for trial in sorted(by_trial)]
+            curves = Curves.from_rows(space, [row for row, _ in ordered])
+            details = pa.Table.from_pylist([more for _, more in ordered])
         _check(curves)
     except (OSError, ValueError, TypeError, KeyError, AttributeError, pa.ArrowException) as error:
         raise InputError(f"{path} or its journal is missing or damaged: {error}") from None
-    return curves
+    return curves, details
 
 
-def _read_journal(path: Path) -> list[Row]:
+def _read_journal(path: Path) -> list[tuple[Row, Details]]:
     try:
         # What follows the last line feed is a row that a kill cut short.
-        return [Row(*json.loads(line)) for line in path.read_bytes().split(b"\n")[:-1]]
+        lines = [json.loads(line) for line in path.read_bytes().split(b"\n")[:-1]]
     except FileNotFoundError:
         return []
+    width = len(Row._fields)
+    return [(Row(*line[:width]), dict(*line[width:])) for line in lines]
 
 
-def _read_parquet(path: Path, space: Space) -> Curves:
+def _read_parquet(path: Path, space: Space) -> tuple[Curves, pa.Table]:
     with pq.ParquetFile(path, page_checksum_verification=True) as file:
         table = file.read(use_threads=False)
 
@@ -119,7 +151,7 @@ def _read_parquet(path: Path, space: Space) -> Curves:
         return table[name].combine_chunks().flatten().to_numpy().astype(dtype)
 
     errors = table["status"].to_pylist() if "status" in table.column_names else []
-    return Curves(
+    curves = Curves(
         space,
         table["trial"].to_numpy(),
         np.column_stack([table[name].to_numpy().astype(np.float64) for name in space.dimensions]),
@@ -129,6 +161,8 @@ def _read_parquet(path: Path, space: Space) -> Curves:
         results("cost_s", np.float64) if "cost_s" in table.column_names else None,
         {index: error for index, error in enumerate(errors) if error},
     )
+    known = {"trial", "step", "loss", "cost_s", "status", *space.dimensions}
+    return curves, table.select([name for name in table.column_names if name not in known])
 
 
 def _check(curves: Curves) -> None:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +18,11 @@ def plain_name(header: str) -> str:
     return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFC", header).strip()).casefold()
 
 
+class CsvLayout(NamedTuple):
+    lines_above_header: int
+    separator: str
+
+
 class Sheet:
     """Columns are named by their positions, which `locate` finds."""
 
@@ -28,9 +33,11 @@ class Sheet:
         row_labels: np.ndarray | range,
         decimal: Mark | None = None,
         usual_decimal: Mark | None = ".",
+        csv_layout: CsvLayout | None = None,
     ) -> None:
         """`decimal` is the user's word. `usual_decimal` holds if they and the cells say nothing."""
         self.source, self.headers = source, [name.strip() for name in table.column_names]
+        self.csv_layout = csv_layout
         self._table, self._row_labels = table, row_labels
         self._decimal, self._usual_decimal = decimal, usual_decimal
         self._numerals: dict[int, tuple[np.ndarray, Numerals]] = {}
@@ -71,13 +78,30 @@ class Sheet:
         absent = np.isnan(numerals.values(".")) & ~numerals.unreadable
         return 2 * numerals.unreadable[codes].sum() <= max((~absent[codes]).sum() - 1, 0)
 
+    def is_categorical(self, column: int) -> bool:
+        """Whether the file itself declares it so."""
+        return pa.types.is_dictionary(self._table.schema.types[column])
+
+    def unreadable(self, column: int) -> np.ndarray:
+        """The rows whose cell holds something other than a number."""
+        if self._is_typed(column):
+            return np.zeros(len(self), bool)
+        codes, numerals = self._read_numerals(column)
+        return numerals.unreadable[codes]
+
+    def decimal_mark(self, column: int) -> str | None:
+        """For the column's cells such as 1.234. None if the file leaves them open to doubt."""
+        if self._is_typed(column) or not self._read_numerals(column)[1].ambiguous.any():
+            return "."
+        return self._settle_mark(column)
+
     def numbers(self, column: int, needed: np.ndarray | bool = True) -> np.ndarray:
         """An empty cell is NaN, and so is one that is no number, if it is not `needed`."""
         if self._is_typed(column):
             return self._table.column(column).cast(pa.float64(), safe=False).to_numpy()
         codes, numerals = self._read_numerals(column)
         self.refuse(numerals.unreadable[codes] & needed, column, "is not a number")
-        mark = self._decimal_mark(column) if numerals.ambiguous.any() else "."
+        mark = self.decimal_mark(column)
         if mark is None:
             self.refuse(
                 numerals.ambiguous[codes] & needed,
@@ -100,8 +124,7 @@ class Sheet:
         places = " and ".join(label if isinstance(label, str) else f"row {label}" for label in labels)
         raise InputError(f"{self.source}, {places}{remark}: {fault}.")
 
-    def _decimal_mark(self, column: int) -> str | None:
-        """For a column with cells such as 1.234. None if the file leaves them open to doubt."""
+    def _settle_mark(self, column: int) -> str | None:
         if self._decimal:
             return self._decimal
         numerals = self._read_numerals(column)[1]

@@ -1,8 +1,10 @@
 """Reading a CSV or Parquet file as its user saved it."""
 
 import csv
+import gzip
 import io
 import itertools
+import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,7 +18,7 @@ import pyarrow.parquet as pq
 from hpobench.core.errors import InputError
 from hpobench.core.files import read_text
 from hpobench.tasks.table.numerals import Mark
-from hpobench.tasks.table.sheet import Sheet, plain_name
+from hpobench.tasks.table.sheet import CsvLayout, Sheet, plain_name
 
 MAX_CSV_BYTES = 1 << 30
 MAX_CELLS = 250_000_000
@@ -34,6 +36,20 @@ def read_sheet(path: Path, expected: Collection[str], decimal: Mark | None = Non
     return (
         _read_parquet(path, decimal) if suffix in (".parquet", ".pq") else _read_csv(path, expected, decimal)
     )
+
+
+def read_data_text(path: Path) -> str:
+    """A UTF-8 file of data, which may be gzipped."""
+    if path.suffix.lower() != ".gz":
+        return read_text(path, "file", MAX_CSV_BYTES)
+    try:
+        with gzip.open(path, "rt", encoding="utf-8-sig") as file:
+            text = file.read(MAX_CSV_BYTES + 1)
+    except (OSError, EOFError, zlib.error, UnicodeDecodeError) as error:
+        raise InputError(f"Can't read {path} as gzipped UTF-8: {error}.") from None
+    if len(text) > MAX_CSV_BYTES:
+        raise InputError(f"Unpacked, the file {path} is over the limit of {MAX_CSV_BYTES >> 20} MiB.")
+    return text
 
 
 def read_parquet_column(path: Path, name: str) -> Sheet:
@@ -79,7 +95,7 @@ def _opened(path: Path) -> Iterator[pq.ParquetFile]:
 
 
 def _read_csv(path: Path, expected: Collection[str], decimal: Mark | None) -> Sheet:
-    content = read_text(path, "file", MAX_CSV_BYTES).encode()
+    content = read_data_text(path).encode()
     above, start, separator, headers = _find_header(path, content, expected)
     uneven: dict[int, list[str]] = {}
     faults: list[str] = []
@@ -122,7 +138,8 @@ def _read_csv(path: Path, expected: Collection[str], decimal: Mark | None) -> Sh
     # The header was read as a row, and files that were joined have it again.
     kept = ~(_rows_equal_to([""] * len(headers), table) | _rows_equal_to(headers, table))
     table = table.filter(kept).rename_columns(headers)
-    return Sheet(str(path), table, numbers[kept] + above, decimal, "." if separator == "," else None)
+    usual_decimal: Mark | None = "." if separator == "," else None
+    return Sheet(str(path), table, numbers[kept] + above, decimal, usual_decimal, CsvLayout(above, separator))
 
 
 def _find_header(path: Path, content: bytes, expected: Collection[str]) -> tuple[int, int, str, list[str]]:

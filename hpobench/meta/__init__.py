@@ -1,0 +1,1 @@
+"""The meta-dataset: machine-learning pipelines, recorded on tabular datasets, to query, export and replay."""
