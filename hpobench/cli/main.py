@@ -14,6 +14,7 @@ COMMANDS = {
     "report": "figures, tables and a verdict from finished runs",
     "pack": "shrink a study's finished runs, to keep or share them",
     "table": "record, import or list tables of curves to replay",
+    "meta": "collect or show a meta-dataset of machine-learning pipelines",
     "calibrate": "fit the virtual clock's cost model to this machine",
     "list": "show the methods, spaces, tasks, budgets and backends",
 }

@@ -126,8 +126,14 @@ def _locate(sheet: Sheet, name: str) -> int:
     return sheet.headers.index(name) if sheet.headers.count(name) == 1 else sheet.locate([name])[name]
 
 
+def _locate_all(sheet: Sheet, entries: Sequence[str]) -> set[int]:
+    """An entry that is no column's name may list several, with commas."""
+    lists = ([entry] if entry in sheet.headers else entry.split(",") for entry in entries)
+    return {_locate(sheet, name.strip()) for names in lists for name in names}
+
+
 def _kinds(sheet: Sheet, source: Source, target_column: int, notes: list[str]) -> str:
-    dropped, categorical = ({_locate(sheet, n) for n in names} for names in (source.drop, source.categorical))
+    dropped, categorical = _locate_all(sheet, source.drop), _locate_all(sheet, source.categorical)
     if target_column in dropped:
         raise InputError(f"{sheet.headers[target_column]} is the target, so it can't be dropped.")
     kinds = ""

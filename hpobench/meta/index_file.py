@@ -17,6 +17,14 @@ def name_of(path: Path) -> str:
     return Path(path.name.removesuffix(".gz")).stem
 
 
+def is_index(path: Path) -> bool:
+    try:
+        read_sheet(path, _REQUIRED).locate(_REQUIRED)
+    except InputError:
+        return False
+    return True
+
+
 def read_index(path: Path, decimal: Mark | None = None) -> list[Source]:
     """Its files are sought from the index's own folder."""
     sheet = read_sheet(path, [*_REQUIRED, *_OPTIONAL])

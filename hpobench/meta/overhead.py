@@ -4,6 +4,7 @@ None changes a result: exported scripts do without them, and the tests compare t
 """
 
 import functools
+import gc
 import operator
 from typing import Any
 
@@ -19,10 +20,12 @@ def cut_overhead() -> None:
     from imodels import RuleFitRegressor
     from sklearn.base import BaseEstimator
 
+    gc.freeze()
     sklearn.set_config(skip_parameter_validation=True)
     # An ensemble inspects its trees' signature five times for each, and checks the same labels again.
     if names := vars(BaseEstimator).get("_get_param_names"):
-        BaseEstimator._get_param_names = classmethod(functools.cache(names.__func__))
+        remembered = functools.cache(names.__func__)
+        BaseEstimator._get_param_names = classmethod(lambda kind: list(remembered(kind)))
     sklearn.tree._classes.check_classification_targets = lambda target: None
     # imodels has pandas parse each rule, at 2 ms a time.
     RuleFitRegressor.transform = _rule_columns

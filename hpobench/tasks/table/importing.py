@@ -12,12 +12,11 @@ from hpobench.core.space import Space
 from hpobench.tasks.table import layout
 from hpobench.tasks.table.from_ray import read_ray
 from hpobench.tasks.table.long_form import LongForm, describe_tasks
-from hpobench.tasks.table.numerals import Mark
+from hpobench.tasks.table.numerals import MARKS
 from hpobench.tasks.table.past_trials import PastTrials
 
 _SQLITE_START = b"SQLite format 3\0"
 _JOURNAL_START = b'{"op_code"'
-_MARKS: dict[str | None, Mark] = {"point": ".", "comma": ","}
 
 
 class ImportSettings(BaseModel):
@@ -40,7 +39,7 @@ def import_table(source: Path, settings: ImportSettings) -> list[str]:
         source /= layout.LONG_FORM_FILE
     space_file = _given_or_beside(settings.space, source, layout.SPACE_FILE)
     tasks_file = _given_or_beside(settings.tasks, source, layout.TASKS_FILE)
-    space, decimal = Space.from_file(space_file) if space_file else None, _MARKS.get(settings.decimal)
+    space, decimal = Space.from_file(space_file) if space_file else None, MARKS.get(settings.decimal)
 
     if past := _read_past_trials(source, settings):
         space = space or past.space()

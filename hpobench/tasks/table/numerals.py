@@ -10,6 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 Mark = Literal[".", ","]
+# By the word that a user gives for decimal=.
+MARKS: dict[str | None, Mark] = {"point": ".", "comma": ","}
 
 # How Python, R, SQL, Weka and spreadsheets write "no number".
 ABSENT = frozenset(
