@@ -10,8 +10,10 @@ __all__ = ["InputError", "RunError", "load_runs", "load_traces", "report", "run"
 
 def __getattr__(name: str) -> Any:
     # On demand, so that the command line and the trainer start without the rest.
-    if name in __all__:
-        import importlib
+    import importlib
 
+    if name == "meta":
+        return importlib.import_module("hpobench.meta")
+    if name in __all__:
         return getattr(importlib.import_module("hpobench.api"), name)
     raise AttributeError(f"module 'hpobench' has no attribute {name!r}")

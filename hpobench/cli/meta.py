@@ -15,13 +15,26 @@ Run `collect` again to resume it, with more pipelines to extend it, or with othe
 meta-dataset that ships.
 """
 
+import shlex
+from collections.abc import Collection
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, NonNegativeInt
+
 from hpobench.cli.arguments import parser_for, split_paths
 from hpobench.core.errors import InputError, choices_hint, validating
 
 
+class _ShowSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    dataset: str | None = None
+    top: NonNegativeInt = 5
+
+
 def main(arguments: list[str]) -> None:
     words = parser_for("meta", __doc__, config_dir=False).parse_intermixed_args(arguments).words
-    actions = {"collect": _collect}
+    actions = {"collect": _collect, "show": _show}
     action = words.pop(0) if words else ""
     if action not in actions:
         raise InputError(f"`hpobench meta` needs an action, not {action!r}. {choices_hint(action, actions)}")
@@ -30,11 +43,12 @@ def main(arguments: list[str]) -> None:
 
 def _collect(words: list[str]) -> None:
     from hpobench.cli.progress import progress
+    from hpobench.meta import get_context
     from hpobench.meta.collect import CollectSettings, collect
+    from hpobench.meta.overview import print_datasets
     from hpobench.meta.sources import SourceSettings, find_sources
 
-    paths, words = split_paths(words, {*CollectSettings.model_fields, *SourceSettings.model_fields})
-    given = {key: value or None for key, _, value in (word.partition("=") for word in words)}
+    paths, given = _split(words, {*CollectSettings.model_fields, *SourceSettings.model_fields})
     if given.get("max_rows") == "null":
         given["max_rows"] = None
     with validating(""):
@@ -45,3 +59,41 @@ def _collect(words: list[str]) -> None:
     sources = find_sources(paths, where)
     with progress("pipelines") as show:
         collect(sources, settings, show, lambda note: print(f"Note: {note}", flush=True))
+    context = get_context(settings.out)
+    datasets = [context.get_dataset_by_id(source.name) for source in sources]
+    print_datasets(datasets)
+    print("Next:", shlex.join(["hpobench", "meta", "show", str(settings.out), datasets[0].dataset_id]))
+    for dataset in datasets:
+        if not dataset.get_pipelines(num=1):
+            first = dataset.get_pipelines(num=1, clean=False)[0].failure
+            print(f"Note: no pipeline of {dataset.dataset_id} has a score. The first ended with {first}")
+
+
+def _show(words: list[str]) -> None:
+    from hpobench.meta import get_context
+    from hpobench.meta.overview import print_dataset, print_datasets
+    from hpobench.meta.query import SHIPPED
+
+    paths, given = _split(words, _ShowSettings.model_fields)
+    with validating(""):
+        settings = _ShowSettings.model_validate(given)
+    # One word is a dataset of the shipped meta-dataset, unless it looks like a folder.
+    is_folder = bool(paths) and (
+        len(paths) > 1 or settings.dataset or paths[0].exists() or paths[0].parent.parts
+    )
+    folder = paths.pop(0) if is_folder else SHIPPED
+    names = [*map(str, paths), *filter(None, [settings.dataset])]
+    if len(names) > 1:
+        raise InputError("Name one dataset, as in `hpobench meta show DIR iris`.")
+    context = get_context(folder)
+    datasets = [context.get_dataset_by_id(names[0])] if names else context.list_datasets()
+    if len(datasets) == 1:
+        print_dataset(datasets[0], str(folder), settings.top)
+    else:
+        print_datasets(datasets)
+
+
+def _split(words: list[str], keys: Collection[str]) -> tuple[list[Path], dict[str, str | None]]:
+    """Every value stays text, since a column or a dataset can be called anything."""
+    paths, settings = split_paths(words, keys)
+    return paths, {key: value or None for key, _, value in (word.partition("=") for word in settings)}

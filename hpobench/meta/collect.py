@@ -97,11 +97,10 @@ def _stored_entries(folder: Path) -> dict[str, TaskEntry]:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, and a meta-dataset is a folder. Choose another out=.")
     if (folder / stored.META_FILE).exists():
-        stored.check_format(folder)
-    elif layout.holds_table(folder):
+        return {entry.name: entry for entry in stored.read_entries(folder)}
+    if layout.holds_table(folder):
         raise InputError(f"{folder} holds a table that is not a meta-dataset. Choose another out=.")
-    indexed = (folder / layout.INDEX_FILE).exists()
-    return {entry.name: entry for entry in layout.read_index(folder).tasks} if indexed else {}
+    return {}
 
 
 def _prepare(

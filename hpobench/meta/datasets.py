@@ -92,7 +92,7 @@ def load(source: Source) -> Data:
     if not columns:
         raise InputError(f"{sheet.source} has no column to predict {target_name} from.")
     classify = _classifies(source.task, kinds[target_column] == "c", target, target_name, notes)
-    if unlabelled := np.count_nonzero(~np.isfinite(target)):
+    if unlabelled := int((~np.isfinite(target)).sum()):
         notes.append(f"Left out {counted(unlabelled, 'row')} with no {target_name}.")
     if counters := [
         sheet.headers[c] for c in columns if kinds[c] != "c" and (np.diff(columns[c]) == 1).all()
@@ -108,7 +108,8 @@ def _load_bundled(name: str) -> Data:
     from sklearn import datasets
 
     classify = BUNDLED[name] == "classification"
-    features, target = labelled_rows(*getattr(datasets, f"load_{name}")(return_X_y=True), classify)
+    features, target = getattr(datasets, f"load_{name}")(return_X_y=True)
+    features, target = labelled_rows(features, target, classify)
     categorical = np.zeros(features.shape[1], bool)
     return Data(name, classify, features, categorical, target, "target", Reading(form="bundled", file=name))
 

@@ -56,7 +56,7 @@ class _Drawer:
 
     def draw(self, model: str) -> Params:
         while True:
-            params = {slot: self._pick(options) for slot, options in self._options.items()}
+            params: Params = {slot: self._pick(options) for slot, options in self._options.items()}
             plain = self._generator.random() < _SHARE_UNTRANSFORMED
             params |= {
                 "model": model,

@@ -24,7 +24,7 @@ def cut_overhead() -> None:
     sklearn.set_config(skip_parameter_validation=True)
     # An ensemble inspects its trees' signature five times for each, and checks the same labels again.
     if names := vars(BaseEstimator).get("_get_param_names"):
-        remembered = functools.cache(names.__func__)
+        remembered: Any = functools.cache(names.__func__)
         BaseEstimator._get_param_names = classmethod(lambda kind: list(remembered(kind)))
     sklearn.tree._classes.check_classification_targets = lambda target: None
     # imodels has pandas parse each rule, at 2 ms a time.

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from hpobench.core.errors import InputError, validating
 from hpobench.core.files import parse_stored_json, read_text, to_json, write_text
+from hpobench.tasks.table import layout
 
 META_FORMAT = 1
 META_FILE = "meta.json"
@@ -32,7 +33,7 @@ class Reading(BaseModel):
     no_text: tuple[str, ...] = ()
 
 
-class Recipe(BaseModel):
+class Recipe(BaseModel, frozen=True):
     """All that decides a dataset's pipelines and their results."""
 
     task: Literal["classification", "regression"]
@@ -56,9 +57,11 @@ def sample_sizes(training_rows: int) -> list[int]:
     return [-(-training_rows * number // ROUNDS) for number in range(1, ROUNDS + 1)]
 
 
-def check_format(folder: Path) -> None:
+def read_entries(folder: Path) -> list[layout.TaskEntry]:
+    """One for each dataset. There are none until the first pipeline is stored."""
     path = folder / META_FILE
     parse_stored_json(read_text(path, "meta-dataset's file"), path, META_FORMAT)
+    return layout.read_index(folder).tasks if (folder / layout.INDEX_FILE).exists() else []
 
 
 def write_format(folder: Path) -> None:

@@ -3,7 +3,6 @@
 docs/replay.md describes them. Nothing in them is ever executed.
 """
 
-import itertools
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -24,6 +23,7 @@ INDEX_FILE = "table.json"
 # A folder with these is a table too, in the form that `hpobench table import` takes.
 LONG_FORM_FILE, SPACE_FILE, TASKS_FILE = "table.parquet", "space.yaml", "tasks.csv"
 _MAX_INDEX_BYTES = 1 << 28
+_DTYPES = {pa.float64(): "f8", pa.int64(): "i8", pa.int32(): "i4"}
 
 # What a row's producer keeps beside its curve, by column. Replay ignores it.
 Details = dict[str, Any]
@@ -122,7 +122,9 @@ def read_detailed(folder: Path, position: int, space: Space) -> tuple[Curves, pa
         later = _read_journal(journal_file(folder, position))
         curves, details = _read_parquet(path, space)
         if later:
-            earlier = itertools.zip_longest(curves.rows(), details.to_pylist(), fillvalue={})
+            earlier = zip(
+                curves.rows(), details.to_pylist() if details.num_columns else [{}] * len(curves), strict=True
+            )
             by_trial = {row.trial: (row, more) for row, more in (*earlier, *later)}
             ordered = [by_trial[trial] for trial in sorted(by_trial)]
             curves = Curves.from_rows(space, [row for row, _ in ordered])
@@ -148,14 +150,14 @@ def _read_parquet(path: Path, space: Space) -> tuple[Curves, pa.Table]:
         table = file.read(use_threads=False)
 
     def results(name: str, dtype: type) -> np.ndarray:
-        return table[name].combine_chunks().flatten().to_numpy().astype(dtype)
+        return numbers(table[name].combine_chunks().values).astype(dtype)
 
     errors = table["status"].to_pylist() if "status" in table.column_names else []
     curves = Curves(
         space,
-        table["trial"].to_numpy(),
-        np.column_stack([table[name].to_numpy().astype(np.float64) for name in space.dimensions]),
-        table["step"].combine_chunks().offsets.to_numpy().astype(np.int64),
+        numbers(table["trial"]),
+        np.column_stack([numbers(table[name]).astype(np.float64) for name in space.dimensions]),
+        numbers(table["step"].combine_chunks().offsets).astype(np.int64),
         results("step", np.int64),
         results("loss", np.float64),
         results("cost_s", np.float64) if "cost_s" in table.column_names else None,
@@ -163,6 +165,18 @@ def _read_parquet(path: Path, space: Space) -> tuple[Curves, pa.Table]:
     )
     known = {"trial", "step", "loss", "cost_s", "status", *space.dimensions}
     return curves, table.select([name for name in table.column_names if name not in known])
+
+
+def numbers(column: pa.ChunkedArray | pa.Array) -> np.ndarray:
+    """With NaN for null. Arrow's own `to_numpy` imports pandas, which takes longer than the reading."""
+    array = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+    array = array if array.type in _DTYPES else array.cast(pa.float64())
+    present, cells = array.buffers()
+    span = slice(array.offset, array.offset + len(array))
+    values = np.frombuffer(cells, _DTYPES[array.type], span.stop)[span]
+    if not array.null_count:
+        return values
+    return np.where(np.unpackbits(np.frombuffer(present, np.uint8), bitorder="little")[span], values, np.nan)
 
 
 def _check(curves: Curves) -> None:
