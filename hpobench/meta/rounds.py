@@ -17,7 +17,8 @@ from hpobench.meta.stored import sample_sizes
 class Round(NamedTuple):
     error: float
     training_error: float
-    # CPU seconds, preprocessing included.
+    # CPU seconds, preprocessing included. By the thread's clock: while a CPU timer runs, Linux moves the
+    # process's clock only every few milliseconds.
     training_s: float
     validation_s: float
     # Only in the last round.
@@ -38,27 +39,27 @@ def measure_rounds(sample: Sample, params: Params) -> Iterator[Round]:
     sizes = sample_sizes(len(sample.training.target))
     for number, size in enumerate(sizes, 1):
         features, target = (array[:size] for array in sample.training)
-        began = time.process_time()
+        began = time.thread_time()
         steps = build_steps(params, sample.classify, sample.seed)
         fitted = Fitted(steps, features, sample.categorical, target, sample.classify)
-        training_s = time.process_time() - began
+        training_s = time.thread_time() - began
         error, validation_s = _timed_error(fitted, *sample.validation, sample.classify)
         training_error = _error(fitted.predict(fitted.training_columns), target, sample.classify)
         result = Round(error, training_error, training_s, validation_s)
         if number == len(sizes):
-            began = time.process_time()
+            began = time.thread_time()
             predicted = fitted.predict(fitted.transform(sample.test.features))
             test_score = _finite(score(predicted, sample.test.target, sample.classify))
-            result = result._replace(score=test_score, test_s=time.process_time() - began)
+            result = result._replace(score=test_score, test_s=time.thread_time() - began)
         yield result
 
 
 def _timed_error(
     fitted: Fitted, features: np.ndarray, target: np.ndarray, classify: bool
 ) -> tuple[float, float]:
-    began = time.process_time()
+    began = time.thread_time()
     error = _error(fitted.predict(fitted.transform(features)), target, classify)
-    return error, time.process_time() - began
+    return error, time.thread_time() - began
 
 
 def _error(predicted: np.ndarray, target: np.ndarray, classify: bool) -> float:

@@ -141,12 +141,12 @@ def _within(limits: Limits, rounds: Iterator[Round], report: Callable[[Round], N
         allowed = psutil.Process().memory_info().vms + (limits.memory_mb << 20)
         unlimited = memory[0] == resource.RLIM_INFINITY
         resource.setrlimit(resource.RLIMIT_AS, (allowed if unlimited else min(allowed, memory[0]), memory[1]))
-    began = time.process_time()
+    began = time.thread_time()
     signal.setitimer(signal.ITIMER_PROF, limits.time_s)
     try:
         for result in rounds:
             report(result)
-            times_s.append(time.process_time() - began - sum(times_s))
+            times_s.append(time.thread_time() - began - sum(times_s))
             # Later rounds have more rows, so they are rarely quicker than the quickest of the last two.
             if (
                 len(times_s) > 1
@@ -161,7 +161,7 @@ def _within(limits: Limits, rounds: Iterator[Round], report: Callable[[Round], N
         resource.setrlimit(resource.RLIMIT_AS, memory)
     if len(times_s) == ROUNDS:
         return Outcome([])
-    return Outcome([], failure, time.process_time() - began - sum(times_s))
+    return Outcome([], failure, time.thread_time() - began - sum(times_s))
 
 
 def _answers(process: psutil.Process, connection: Connection, patience_s: float) -> bool:
