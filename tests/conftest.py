@@ -15,6 +15,13 @@ def _folder_from(variable, what):
     return Path(folder)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HPOBENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def public_texts():
     return _folder_from("HPOBENCH_DATA", "tiny_shakespeare.txt")
@@ -23,6 +30,11 @@ def public_texts():
 @pytest.fixture(scope="session")
 def public_tables():
     return _folder_from("HPOBENCH_TEST_TABLES", "the public tables (lcbench, svm, ...)")
+
+
+@pytest.fixture(scope="session")
+def public_tabular():
+    return _folder_from("HPOBENCH_TABULAR", "index.csv and the public tabular sets")
 
 
 @pytest.fixture

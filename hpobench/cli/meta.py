@@ -23,6 +23,7 @@ from pydantic import BaseModel, ConfigDict, NonNegativeInt
 
 from hpobench.cli.arguments import parser_for, split_paths
 from hpobench.core.errors import InputError, choices_hint, validating
+from hpobench.core.wording import one_line
 
 
 class _ShowSettings(BaseModel):
@@ -57,8 +58,7 @@ def _collect(words: list[str]) -> None:
         )
         settings = CollectSettings.model_validate(given)
     sources = find_sources(paths, where)
-    with progress("pipelines") as show:
-        collect(sources, settings, show, lambda note: print(f"Note: {note}", flush=True))
+    collect(sources, settings, progress, lambda note: print(f"Note: {one_line(note)}", flush=True))
     context = get_context(settings.out)
     datasets = [context.get_dataset_by_id(source.name) for source in sources]
     print_datasets(datasets)

@@ -8,13 +8,14 @@ import pyarrow as pa
 
 from hpobench.core.errors import InputError
 from hpobench.core.extras import require_extra
+from hpobench.meta.script_parts import ARFF_QUOTED, without_comment
 from hpobench.tasks.table.sheet import Sheet
 from hpobench.tasks.table.sheet_files import read_data_text
 
 _KEYWORD = re.compile(r"(@\w+)\s*(.*)")
 _TYPE = re.compile(r"""(?i)('.*?'|".*?"|\S+)\s+(?:(integer)|date\b.*)""")
-_VALUE = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|\S+""")
-_QUOTED = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\"""")
+_QUOTED = re.compile(ARFF_QUOTED)
+_VALUE = re.compile(rf"{ARFF_QUOTED}|\S+")
 
 
 def is_arff(path: Path) -> bool:
@@ -50,17 +51,21 @@ def _describe(error: Exception) -> str:
 
 
 def _in_plain_form(text: str) -> Iterator[str]:
-    """Line for line, what Weka allows and liac-arff doesn't: tabs, dates, and spaces between values."""
+    """Line for line, what Weka allows and liac-arff doesn't: tabs, dates, comments and spaces."""
     in_data = False
-    for line in map(str.strip, text.split("\n")):
+    for number, line in enumerate(text.split("\n"), 1):
+        line = without_comment(line)
         if in_data:
-            spaced = not line.startswith(("%", "{")) and "," not in _QUOTED.sub("", line)
+            spaced = not line.startswith("{") and "," not in _QUOTED.sub("", line)
             yield ",".join(_VALUE.findall(line)) if spaced else line
         elif keyword := _KEYWORD.fullmatch(line):
             word, rest = keyword[1].lower(), keyword[2]
             in_data = word == "@data"
             if word == "@relation":
                 rest = "unused"
+            elif "{" in _QUOTED.sub("", rest) and not rest.endswith("}"):
+                # liac-arff's pattern would take exponential time to find that out.
+                raise ValueError(f"the list of categories in line {number} doesn't end with }}.")
             elif typed := _TYPE.fullmatch(rest):
                 # To Weka an integer is any number; liac-arff would cut off its fraction.
                 rest = f"{typed[1]} {'numeric' if typed[2] else 'string'}"

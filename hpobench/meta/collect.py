@@ -6,7 +6,7 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -36,6 +36,8 @@ from hpobench.tasks.table.writer import TaskWriter
 MAX_PIPELINES = 100_000
 _LIBRARIES = ("hpobench", "numpy", "scipy", "scikit-learn", "xgboost", "lightgbm", "imodels")
 _TIME_DIGITS = 4
+
+Show = Callable[[int, int], None]
 
 # One for each process that collects, kept from pipeline to pipeline.
 _SANDBOX = Sandbox()
@@ -72,16 +74,19 @@ class _Dataset:
 def collect(
     sources: Sequence[Source],
     settings: CollectSettings,
-    on_progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Callable[[str], AbstractContextManager[Show]] = lambda noun: nullcontext(lambda *_: None),
     on_note: Callable[[str], None] = lambda note: None,
 ) -> None:
     """Measure whichever pipelines the folder lacks. Nothing is written unless every source is valid."""
     require_extra("meta", "Collecting a meta-dataset")
     folder = settings.out.expanduser()
     known = _stored_entries(folder)
-    datasets = {
-        source.name: _prepare(source, settings, known.get(source.name), on_note) for source in sources
-    }
+    datasets: dict[str, _Dataset] = {}
+    with progress("datasets read") as show:
+        for source in sources:
+            if len(sources) > 1:
+                show(len(datasets), len(sources))
+            datasets[source.name] = _prepare(source, settings, known.get(source.name), on_note)
     with owning(folder):
         if _stored_entries(folder) != known:
             raise InputError(f"Another command has just changed {folder}. Run this one again.")
@@ -89,8 +94,8 @@ def collect(
             _take_stock(folder, datasets[name])
         stored.write_format(folder)
         stored.add_locations(folder, {s.name: str(s.path.resolve()) for s in sources if s.path})
-        with closing(_SANDBOX):
-            _measure_missing(folder, datasets, settings, on_progress)
+        with closing(_SANDBOX), progress("pipelines") as show:
+            _measure_missing(folder, datasets, settings, show)
 
 
 def _stored_entries(folder: Path) -> dict[str, TaskEntry]:
@@ -175,7 +180,7 @@ def _measure_missing(
     folder: Path,
     datasets: dict[str, _Dataset],
     settings: CollectSettings,
-    on_progress: Callable[[int, int], None],
+    on_progress: Show,
 ) -> None:
     awaited = Counter({name: len(dataset.missing) for name, dataset in datasets.items()})
     total = settings.pipelines * len(datasets)

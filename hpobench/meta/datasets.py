@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from hpobench.core.errors import InputError
-from hpobench.core.wording import counted, listed
+from hpobench.core.wording import counted
 from hpobench.meta.arff_files import is_arff, read_arff
 from hpobench.meta.protocol import category_codes, labelled_rows
 from hpobench.meta.stored import Reading
@@ -75,6 +75,8 @@ def load(source: Source) -> Data:
         raise InputError(f"{sheet.source} has a header but no rows.")
     target_column = _locate(sheet, source.target) if source.target else len(sheet.headers) - 1
     notes: list[str] = []
+    if sheet.csv_layout and (above := sheet.csv_layout.lines_above_header):
+        notes.append(f"The header is taken to be line {above + 1}, the first that names {source.target}.")
     kinds = _kinds(sheet, source, target_column, notes)
     form = "arff" if is_arff(source.path) else "csv" if sheet.csv_layout else "parquet"
     reading = Reading.model_validate(
@@ -94,10 +96,7 @@ def load(source: Source) -> Data:
     classify = _classifies(source.task, kinds[target_column] == "c", target, target_name, notes)
     if unlabelled := int((~np.isfinite(target)).sum()):
         notes.append(f"Left out {counted(unlabelled, 'row')} with no {target_name}.")
-    if counters := [
-        sheet.headers[c] for c in columns if kinds[c] != "c" and (np.diff(columns[c]) == 1).all()
-    ]:
-        notes.append(f"{listed(counters)} only counts the rows, and may give the target away. See drop=.")
+    notes += filter(None, (_doubt(sheet.headers[c], kinds[c], values) for c, values in columns.items()))
     features, target = labelled_rows(np.column_stack(list(columns.values())), target, classify)
     _check_target(target, classify, f"{sheet.source}: {target_name}")
     categorical = np.array([kinds[column] == "c" for column in columns])
@@ -151,17 +150,17 @@ def _kinds(sheet: Sheet, source: Source, target_column: int, notes: list[str]) -
                 sheet.unreadable(column), column, "is not a number, as a regression's target must be"
             )
             kinds += sheet.decimal_mark(column) or "."
-        elif column in categorical or _holds_text(sheet, column, notes):
+        elif column in categorical or _holds_text(sheet, column, notes, is_target and bool(source.task)):
             kinds += "c"
         else:
             kinds += sheet.decimal_mark(column) or "."
     return kinds
 
 
-def _holds_text(sheet: Sheet, column: int, notes: list[str]) -> bool:
-    if sheet.is_categorical(column) or not sheet.is_numeric(column):
-        return True
+def _holds_text(sheet: Sheet, column: int, notes: list[str], holds_classes: bool) -> bool:
     header, words = sheet.headers[column], sheet.unreadable(column)
+    if sheet.is_categorical(column) or not sheet.is_numeric(column) or (holds_classes and words.any()):
+        return True
     if words.mean() > _SLIPS_SHARE:
         notes.append(f"{header} mixes numbers with {counted(int(words.sum()), 'text')}: read as categories.")
         return True
@@ -175,6 +174,14 @@ def _values(sheet: Sheet, column: int, reading: Reading) -> np.ndarray:
         return sheet.numbers(column)
     codes, texts = sheet.texts(column)
     return category_codes(["" if text in reading.no_text else text for text in texts])[codes]
+
+
+def _doubt(header: str, kind: str, values: np.ndarray) -> str | None:
+    if kind != "c" and (np.diff(values) == 1).all():
+        return f"{header} counts the rows. If their order can give the target away, add drop={header}."
+    if kind == "c" and 2 * len(np.unique(values)) > len(values):
+        return f"{header} is read as categories, though its text differs in most rows."
+    return None
 
 
 def _classifies(task: Task | None, is_text: bool, target: np.ndarray, name: str, notes: list[str]) -> bool:

@@ -86,6 +86,8 @@ def _summary(prefix: str, values: np.ndarray) -> dict[str, Any]:
 def _standardised(features: np.ndarray, categorical: np.ndarray) -> np.ndarray:
     """One-hot, with means in the gaps, and without the constant columns."""
     columns = features[:, ~categorical]
+    # To about 1 first, by a power of two, which is exact. The squares of huge numbers would overflow.
+    columns = np.ldexp(columns, -np.frexp(np.abs(np.nan_to_num(columns)).max(axis=0))[1])
     columns = np.where(np.isnan(columns), np.nan_to_num(np.nanmean(columns, axis=0)), columns)
     if categorical.any():
         encoder = OneHotEncoder(sparse_output=False, max_categories=_MOST_CATEGORIES)

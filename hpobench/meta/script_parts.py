@@ -23,7 +23,8 @@ from hpobench.tasks.table.numerals import read_number
 
 Arrays = tuple[np.ndarray, np.ndarray, np.ndarray]
 
-_ARFF_VALUE = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[^\s,]+"""
+ARFF_QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
+_ARFF_VALUE = rf"{ARFF_QUOTED}|[^\s,]+"
 _ARFF_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
@@ -76,7 +77,7 @@ def read_parquet(data: dict[str, Any]) -> Arrays:
 
 
 def read_arff(data: dict[str, Any]) -> Arrays:
-    lines = [line for line in map(str.strip, _text(data).split("\n")) if line and not line.startswith("%")]
+    lines = list(filter(None, map(without_comment, _text(data).split("\n"))))
     start = next(number for number, line in enumerate(lines) if line.lower().startswith("@data"))
     # A sparse row leaves out zeros, and the first category counts as zero.
     zeros: list[Any] = [
@@ -94,6 +95,10 @@ def read_arff(data: dict[str, Any]) -> Arrays:
             cells = cells if len(cells) > 1 else re.findall(_ARFF_VALUE, line)
         rows.append(list(map(_unquoted, cells)))
     return _arrays(list(zip(*rows, strict=True)), data)
+
+
+def without_comment(line: str) -> str:
+    return (re.sub(rf"({ARFF_QUOTED})|(?:^|\s)%.*", r"\1", line) if "%" in line else line).strip()
 
 
 def _unquoted(cell: str) -> str:

@@ -154,9 +154,10 @@ def _find_header(path: Path, content: bytes, expected: Collection[str]) -> tuple
                 candidates.append((merit, (above, start, separator, cells)))
         start += len(line)
     if not candidates:
+        first_line = content[:400].decode(errors="ignore").strip().partition("\n")[0]
         raise InputError(
             f"{path} has no header in its first {_HEADER_WITHIN_LINES} lines. "
-            f"It needs a line that names the columns: {', '.join(expected)}."
+            f"It needs a line that names the columns: {', '.join(expected)}. It begins with {first_line!r}."
         )
     return max(candidates, key=lambda candidate: candidate[0])[1]
 
