@@ -1,7 +1,8 @@
 """A tabular dataset in memory, and how a file becomes one."""
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -97,6 +98,10 @@ def load(source: Source) -> Data:
     if unlabelled := int((~np.isfinite(target)).sum()):
         notes.append(f"Left out {counted(unlabelled, 'row')} with no {target_name}.")
     notes += filter(None, (_doubt(sheet.headers[c], kinds[c], values) for c, values in columns.items()))
+    if sheet.csv_layout:
+        notes += _check_spellings(sheet, kinds, target_column, _locate_all(sheet, source.categorical))
+        if not classify:
+            _check_not_total(sheet, target, target_name)
     features, target = labelled_rows(np.column_stack(list(columns.values())), target, classify)
     _check_target(target, classify, f"{sheet.source}: {target_name}")
     categorical = np.array([kinds[column] == "c" for column in columns])
@@ -182,6 +187,31 @@ def _doubt(header: str, kind: str, values: np.ndarray) -> str | None:
     if kind == "c" and 2 * len(np.unique(values)) > len(values):
         return f"{header} is read as categories, though its text differs in most rows."
     return None
+
+
+def _check_spellings(sheet: Sheet, kinds: str, target_column: int, as_spelt: set[int]) -> Iterator[str]:
+    """Yes and yes may be one category or two. For the target, a wrong guess would change every score."""
+    for column in (c for c, kind in enumerate(kinds) if kind == "c" and c not in as_spelt):
+        (codes, texts), header, firsts = sheet.texts(column), sheet.headers[column], dict[str, int]()
+        for code, text in enumerate(texts):
+            first = firsts.setdefault(_loosely(text), code)
+            if texts[first] != text:
+                fault = f"{header} has both {texts[first]!r} and {text!r}"
+                if column == target_column:
+                    rows = [int((codes == spelling).argmax()) for spelling in (first, code)]
+                    sheet.fail(rows, f"{fault}. Spell them alike, or if they differ add categorical={header}")
+                yield f"{fault}, which are read as two categories."
+                break
+
+
+def _loosely(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".") or text
+
+
+def _check_not_total(sheet: Sheet, target: np.ndarray, name: str) -> None:
+    above = target[:-1][np.isfinite(target[:-1])]
+    if len(above) and np.isclose(target[-1], above.sum(), 1e-6, 0) and abs(target[-1]) > np.abs(above).max():
+        sheet.fail([len(target) - 1], f"its {name} is the total of the rows above. Remove the row")
 
 
 def _classifies(task: Task | None, is_text: bool, target: np.ndarray, name: str, notes: list[str]) -> bool:

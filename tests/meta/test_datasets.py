@@ -88,6 +88,21 @@ def test_codes_among_numbers_are_categories_and_a_slip_is_refused(tmp_path):
     assert loaded(tmp_path, ["x", "y"], rows, categorical=["x"]).categorical.tolist() == [True]
 
 
+def test_a_class_spelt_in_two_ways_is_refused_and_a_category_noted(tmp_path):
+    rows = [["red", "yes"], ["Red", "no"]] * 10 + [["red", "Yes."]]
+    with pytest.raises(InputError, match=r"row 2 and row 22: y has both 'yes' and 'Yes\.'"):
+        loaded(tmp_path, ["x", "y"], rows)
+    data = loaded(tmp_path, ["x", "y"], rows, categorical=["y"])
+    assert data.target.max() == 2
+    assert data.notes == ["x has both 'red' and 'Red', which are read as two categories."]
+
+
+def test_a_row_of_totals_is_refused(tmp_path):
+    rows = [["ab"[number % 2], number / 2] for number in range(30)]
+    with pytest.raises(InputError, match="row 32: its y is the total"):
+        loaded(tmp_path, ["x", "y"], [*rows, ["Total", 217.5]])
+
+
 @pytest.mark.parametrize(
     ("rows", "settings", "message"),
     [
