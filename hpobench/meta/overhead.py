@@ -33,8 +33,11 @@ def cut_overhead() -> None:
 
 
 def _holds(rule: str, columns: dict[str, np.ndarray]) -> np.ndarray:
-    terms = (term.split(" ") for term in rule.split(" and "))
-    return np.all([_COMPARISONS[sign](columns[name], float(bound)) for name, sign, bound in terms], axis=0)
+    held = []
+    for name, sign, bound in (term.split(" ") for term in rule.split(" and ")):
+        # A tree without a split gives the rule X_0 == X_0.
+        held.append(_COMPARISONS[sign](columns[name], columns[bound] if bound in columns else float(bound)))
+    return np.all(held, axis=0)
 
 
 def _rule_columns(model: Any, features: np.ndarray, rules: list[str]) -> np.ndarray:

@@ -15,7 +15,9 @@ from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from typing import NamedTuple, NoReturn
 
+import numpy as np
 import psutil
+from scipy.linalg import blas
 from threadpoolctl import threadpool_limits
 
 from hpobench.core.space import Params
@@ -111,6 +113,7 @@ class Sandbox:
             _detach(connection.fileno(), parent)
             cut_overhead()
             threadpool_limits(1)
+            _reserve_buffers()
             while True:
                 sample, params, limits = connection.recv()
                 connection.send(_within(limits, self._measure(sample, params), connection.send))
@@ -131,6 +134,12 @@ def _detach(keep: int, parent: int) -> None:
     for descriptor in map(int, os.listdir("/dev/fd")):
         if descriptor not in (keep, nowhere):
             os.dup2(nowhere, descriptor)
+
+
+def _reserve_buffers() -> None:
+    """NumPy's and SciPy's OpenBLAS each take one at first use, and spin or exit if it is denied."""
+    square = np.ones((256, 256))
+    blas.dgemm(1.0, square @ square.T, square @ (square + 1))
 
 
 def _within(limits: Limits, rounds: Iterator[Round], report: Callable[[Round], None]) -> Outcome:

@@ -85,6 +85,20 @@ def test_every_primitive_fits_and_its_script_reproduces_the_score(tmp_path, run_
     assert covered == set(PRIMITIVES)
 
 
+def test_rulefit_takes_trees_without_a_split(tmp_path, run_script):
+    rows = [[number, 100.5 * (number % 9 == 0)] for number in range(20)]
+    source = Source("spikes", write_csv(tmp_path / "spikes.csv", ["x", "y"], rows), "y")
+    sample, sandbox = sample_of(source), Sandbox()
+    params = next(quick(params) for params in drawn(sample, 14) if params["model"] == "RuleFit")
+    outcome = sandbox.run(sample, params, Limits(60, 2048))
+    sandbox.close()
+    assert outcome.failure is None
+    assert run_script(write_script(source, params, tmp_path / "pipeline.py")) == (
+        outcome.rounds[-1].score,
+        "",
+    )
+
+
 def test_a_script_of_format_1_needs_only_scikit_learn_and_the_file(stored, tmp_path):
     best = get_context(stored).get_dataset_by_id("price").get_pipelines("performance")[0]
     best.to_script(tmp_path / "pipeline.py")
