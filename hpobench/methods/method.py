@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, StrictBool, model_validator
 from ray import tune
 from ray.tune.schedulers import TrialScheduler
 from ray.tune.search import Searcher
@@ -29,6 +29,19 @@ class MethodSpec(BaseModel):
     synchronous: bool = False
     # Whether `context.history` must be there, is there if the run has one, or never is.
     uses_history: Literal["required", "optional", "never"] = "never"
+    # Puts ASHA in the scheduler's place, with the settings `grace_period` and `reduction_factor`.
+    under_asha: StrictBool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _schedule(cls, entries: dict[str, Any]) -> dict[str, Any]:
+        if entries.get("under_asha") is not True:
+            return entries
+        rungs = {key: entries.get(key) for key in ("grace_period", "reduction_factor")}
+        return entries | {
+            "scheduler": {"_target_": "hpobench.methods.asha.Asha", **rungs},
+            "acts": list(dict.fromkeys(["pruned", "promoted", *entries.get("acts", [])])),
+        }
 
 
 @dataclass(frozen=True)

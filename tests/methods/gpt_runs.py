@@ -1,14 +1,18 @@
 """Every method on a smoke GPT. As a script, prints the traces as JSON."""
 
 import json
+import tempfile
+from pathlib import Path
 
 from hpobench.core.run_folder import RunInMemory
 from hpobench.runs.execute import execute
 from hpobench.runs.planner import Planner
-from tests.methods.toy import METHODS, Run
+from tests.methods.toy import LIGHT, METHODS, Run, light_overrides
 
 # BOHB has a model of 11 dimensions after 24 results at one rung, and CMA-ES after a generation of 11.
 _SETTINGS = {"bohb": {"budget.max_trials": 50, "budget.max_steps": 4}, "cmaes": {"budget.max_trials": 22}}
+# These pick from their fourth trial on.
+_SETTINGS |= {method: {"budget.max_trials": 8, "budget.max_steps": 2} for method in LIGHT}
 
 
 def gpt_run(method, backend, workers):
@@ -25,8 +29,10 @@ def gpt_run(method, backend, workers):
         "backend": backend,
         "backend.threads": 1,
     }
-    destination = RunInMemory()
-    execute(_PLANNER.plan(overrides | _SETTINGS.get(method, {})), destination)
+    space, destination = _PLANNER.plan(overrides | {"method": "random"}).task.space, RunInMemory()
+    with tempfile.TemporaryDirectory() as folder:
+        overrides |= _SETTINGS.get(method, {}) | light_overrides(method, space, Path(folder, "past"))
+        execute(_PLANNER.plan(overrides), destination)
     return Run(destination.files(), None, None)
 
 

@@ -9,15 +9,35 @@ import numpy as np
 import pytest
 
 from hpobench.core.prior import Prior
-from tests.methods.toy import AWKWARD, METHODS, PLAIN, Toy, bowl, cube, diverging, search, spec_of
+from tests.methods.toy import AWKWARD, LIGHT, METHODS, PLAIN, Toy, bowl, cube, diverging, search, spec_of
+
+# The transfer methods share one loop, for which these stand in the quick suite's longer tests.
+SLOW = set(LIGHT) - {"gp", "tnp"}
+# A neural process knows nothing until it is trained.
+TRAINED = {"cnp": {"pretraining": 200}, "tnp": {"pretraining": 200}}
+# Nor can a model learn where the loss blows up if it is hardly ever refitted.
+REFITTED = {m: {"refit_growth": 1.1} for m, light in LIGHT.items() if "refit_growth" in light}
+REFITTED["dngo"]["epochs"] = 200
+
+
+def marked(methods):
+    return [pytest.param(m, marks=[pytest.mark.slow] if m in SLOW else []) for m in methods]
+
 
 every_method = pytest.mark.parametrize("method", METHODS)
-every_model = pytest.mark.parametrize("method", [m for m in METHODS if "model_picks" in spec_of(m).acts])
+every_method_at_length = pytest.mark.parametrize("method", marked(METHODS))
+every_model = pytest.mark.parametrize(
+    "method", marked(m for m in METHODS if "model_picks" in spec_of(m).acts)
+)
 
 
 @cache
 def awkward_run(method, workers):
     return search(method, Toy(AWKWARD, diverging), trials=70, workers=workers)
+
+
+def learns_its_start(method):
+    return "design_steps" in spec_of(method).searcher
 
 
 def first_params(run):
@@ -45,7 +65,8 @@ def test_stays_in_an_awkward_space_and_survives_divergence(method, workers):
     run = awkward_run(method, workers)
     space = run.task.space
     assert_ran_out(run, 70)
-    assert run.record["trials"]["diverged"]
+    # One worker that starts from learned points may never stray there.
+    assert run.record["trials"].get("diverged") or (workers == 1 and learns_its_start(method))
     for params in run.task.started:
         assert params == space.clip(params)
         assert list(map(type, params.values())) == list(map(type, space.clip(params).values()))
@@ -74,7 +95,7 @@ def test_random_points_are_the_shared_priors_in_order(method):
     assert len(drawn) or set(run.trials.origin) == {"prior"}
 
 
-@every_method
+@every_method_at_length
 @pytest.mark.parametrize("workers", [1, 3, 8])
 def test_keeps_the_worker_cap_and_uses_the_whole_time(method, workers):
     time_s = 400 / workers
@@ -163,7 +184,8 @@ def test_says_so_if_it_never_acted(method):
 
 
 def median_best(method, height, space, seeds=5):
-    runs = (search(method, Toy(space, height), trials=80, steps=3, workers=2, seed=s) for s in range(seeds))
+    options = {"trials": 80, "steps": 3, "workers": 2} | TRAINED.get(method, {})
+    runs = (search(method, Toy(space, height), seed=seed, **options) for seed in range(seeds))
     return np.median([run.best_height for run in runs])
 
 
@@ -175,7 +197,8 @@ def test_beats_random_search(method):
 @every_model
 @pytest.mark.parametrize("blown_up", [math.nan, 1e30])
 def test_learns_to_avoid_a_blown_up_region(method, blown_up):
-    run = search(method, Toy(cube(2), lambda p: blown_up if p[0] > 0.4 else bowl(p)), trials=100, steps=3)
+    task = Toy(cube(2), lambda p: blown_up if p[0] > 0.4 else bowl(p))
+    run = search(method, task, trials=100, steps=3, **(TRAINED | REFITTED).get(method, {}))
     picks = run.trials.query("origin == 'model'").tail(30)
     assert (picks.x0 > 0.4).mean() < 0.3
     # A tenth of the safe region lies this low.
@@ -189,9 +212,12 @@ def test_an_optimum_in_a_corner_neither_ends_the_search_nor_repeats_points(metho
     assert not run.trials.duplicated(["x0", "x1"]).any()
 
 
-@every_method
+@pytest.mark.parametrize("method", [m for m in METHODS if not learns_its_start(m)])
 def test_first_learning_rates_are_spread_on_a_log_scale(method):
-    """Three of the five decades lie under 1e-3. So do two of the three values of a grid."""
+    """Three of the five decades lie under 1e-3. So do two of the three values of a grid.
+
+    Initial points that are learned from a history aren't meant to be spread.
+    """
     planned = [search(method, Toy(PLAIN), trials=4, steps=1, seed=seed) for seed in range(25)]
     rates = np.array([params["lr"] for run in planned for params in run.task.started])
     assert 0.48 < (rates < 1e-3).mean() < 0.75

@@ -8,9 +8,11 @@ from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
+import yaml
 
 from hpobench.backends.settings import SimSettings
 from hpobench.core.budget import Budget
+from hpobench.core.history import History, PastTask
 from hpobench.core.prior import Prior
 from hpobench.core.run_folder import RunInMemory
 from hpobench.core.space import Space
@@ -21,6 +23,25 @@ from hpobench.runs.execute import execute
 from hpobench.runs.plan import Plan
 
 METHODS = sorted(file.stem for file in (CONF / "method").glob("*.yaml"))
+
+# Settings under which the costly models take milliseconds. tests/methods/transfer has their defaults.
+_FEW = {"candidates": 128}
+_GP = _FEW | {"refit_growth": 4}
+_NEURAL = _FEW | {"pretraining": 10, "width": 16, "batch_size": 2, "fine_tuning_rate": 0}
+LIGHT = {
+    "gp": _GP,
+    "gp_li": _GP | {"design_steps": 3},
+    "rgpe": _GP | {"samples": 8},
+    "rgpe_li": _GP | {"samples": 8, "design_steps": 3},
+    "rgpe_taf": _GP | {"samples": 8, "design_steps": 3},
+    "mtgp": _GP,
+    "efficient": _FEW,
+    "smac": _FEW | {"trees": 5},
+    "dngo": _FEW | {"epochs": 50, "chain": 10, "refit_growth": 2},
+    "bohamiann": _FEW | {"burn_in": 100, "samples": 10, "spacing": 5, "refit_growth": 2, "step_size": 5e-4},
+    "cnp": _NEURAL,
+    "tnp": _NEURAL | {"meta_iterations": 1, "design_steps": 1},
+}
 
 UNIT = {"type": "float", "low": 0, "high": 1}
 PLAIN = {
@@ -50,6 +71,34 @@ def cube(axes):
 def bowl(point):
     """0 at a point well away from the middle, where CMA-ES starts."""
     return float(np.sum((point - np.resize([0.2, 0.75], len(point))) ** 2))
+
+
+def past_trials(space, tasks=2, points=20):
+    """Of bowls a little to one side of `bowl`: each task's name, and its params with their losses."""
+    for number in range(tasks):
+        prior = Prior(space, seed=1000 + number)
+        distinct = {repr(params): params for params in (prior.draw() for _ in range(points))}.values()
+        yield f"past {number}", [(p, bowl(space.to_unit(p) + 0.05 * (-1) ** number)) for p in distinct]
+
+
+def history_for(space, **sizes):
+    return History(
+        tuple(
+            PastTask(name, np.array([space.to_unit(p) for p, _ in trials]), np.array([y for _, y in trials]))
+            for name, trials in past_trials(space, **sizes)
+        )
+    )
+
+
+def light_overrides(method, space, folder):
+    """For a run that is planned from overrides: light settings, and a history in `folder` as a table."""
+    if not folder.exists():
+        folder.mkdir()
+        rows = [{"task": name, **p, "loss": y} for name, trials in past_trials(space) for p, y in trials]
+        pd.DataFrame(rows).to_parquet(folder / "table.parquet")
+        (folder / "space.yaml").write_text(yaml.safe_dump(space.to_dict(), sort_keys=False))
+    settings = {f"method.{key}": value for key, value in LIGHT.get(method, {}).items()}
+    return settings | ({"history.source": str(folder)} if spec_of(method).uses_history == "required" else {})
 
 
 class Toy(Task):
@@ -165,15 +214,19 @@ def _composer():
 
 def spec_of(method, **settings):
     overrides = {"method": str(method), "task": "custom"} | {
-        f"method.{key}": value for key, value in settings.items()
+        f"method.{key}": value for key, value in (LIGHT.get(method, {}) | settings).items()
     }
     return MethodSpec(name=str(method), **_composer().compose(overrides)["method"])
 
 
-def plan(method, task=None, *, trials=40, time_s=None, steps=9, workers=4, seed=0, **settings):
+def plan(method, task=None, *, trials=40, time_s=None, steps=9, workers=4, seed=0, history=None, **settings):
+    """A method that requires a history gets one, unless it is given."""
     budget = Budget(time_s=time_s, max_trials=trials, max_steps=steps, eval_every=1, workers=workers)
     backend = SimSettings(name="sim", threads=1, thinking=0.0, turnaround_s=0.0)
-    return _KeepingPlan({}, seed, task or Toy(), budget, backend, False, spec_of(method, **settings))
+    task, spec = task or Toy(), spec_of(method, **settings)
+    if spec.uses_history == "required":
+        history = history or history_for(task.space)
+    return _KeepingPlan({}, seed, task, budget, backend, False, spec, history=history)
 
 
 def search(method, task=None, **options):

@@ -14,6 +14,7 @@ from hpobench.core.errors import InputError
 from hpobench.runs.config import CONF
 from hpobench.tasks.table.store import open_table
 from hpobench.tasks.table.task import TableTask
+from tests.methods.toy import light_overrides
 from tests.tasks.table.helpers import LINE, curves_of, files_of, plan_on, replay, write_table
 
 METHODS = sorted(path.stem for path in (CONF / "method").glob("*.yaml") if path.stem != "pbt")
@@ -51,7 +52,8 @@ def bowl(tmp_path):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_replays_recorded_rows_once_and_stops_when_they_run_out(awkward, method):
-    record, trace, trials = replay(awkward, method=method, budget__time_s=1e6)
+    light = light_overrides(method, plan_on(awkward).task.space, awkward / "past")
+    record, trace, trials = replay(awkward, method=method, budget__time_s=1e6, **light)
     recorded = pd.read_parquet(awkward / "table.parquet")
     assert record["complete"] and not record["failures"]
     assert trials.x.is_unique and len(trials) == record["table"]["rows_used"]

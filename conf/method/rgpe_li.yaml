@@ -1,0 +1,7 @@
+defaults: [rgpe, _self_]
+
+summary: rgpe, from initial points learned on a history.
+design_steps: 200  # of gradient ascent on the initial points; none on a table
+
+searcher:
+  design_steps: ${..design_steps}
