@@ -1,0 +1,17 @@
+# A history whose losses are negated.
+# At the paper's size: every task, 100 trials and 10 seeds.
+set:
+  task: table
+  task.path: logistic
+  budget.workers: 1
+  budget.time_s: null
+  budget.max_trials: 100
+  history.source: others
+  history.tasks: 20
+  history.points: 50
+  history.negate: true
+vary:
+  method: [random, rgpe_taf, tnp]
+  task.name: all
+seeds: 10
+out: results/studies/transfer-full-logistic-misleading

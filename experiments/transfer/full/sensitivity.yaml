@@ -1,0 +1,26 @@
+# TNP's own settings, one at a time, on the table that it was tuned on.
+# At the paper's size: every task, 100 trials and 10 seeds.
+set:
+  task: table
+  task.path: tables/svm
+  budget.workers: 1
+  budget.time_s: null
+  budget.max_trials: 100
+  history.source: others
+  history.tasks: 20
+  history.points: 50
+vary:
+  method:
+    - tnp
+    - {label: batch 4, name: tnp, batch_size: 4}
+    - {label: batch 64, name: tnp, batch_size: 64}
+    - {label: rate 1e-4, name: tnp, learning_rate: 1e-4}
+    - {label: rate 1e-2, name: tnp, learning_rate: 1e-2}
+    - {label: meta rate 0.01, name: tnp, meta_rate: 0.01}
+    - {label: meta rate 0.3, name: tnp, meta_rate: 0.3}
+    - {label: 10 inner steps, name: tnp, inner_steps: 10}
+    - {label: no fine-tuning, name: tnp, fine_tuning_rate: 0}
+    - {label: fine-tuning 1e-3, name: tnp, fine_tuning_rate: 1e-3}
+  task.name: all
+seeds: 10
+out: results/studies/transfer-full-sensitivity

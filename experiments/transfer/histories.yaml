@@ -1,0 +1,20 @@
+# More and fewer past tasks.
+set:
+  task: table
+  task.path: logistic
+  budget.workers: 1
+  budget.time_s: null
+  budget.max_trials: 20
+  history.source: others
+  history.points: 50
+vary:
+  method: [rgpe, rgpe_taf, tnp]
+  history.tasks: [2, 10, 20, 50]
+  # Every fifth task.
+  task.name:
+    [appendicitis, blogger, cnae-9, dresses-sales, habermans-survival, hepatitis, leaf,
+     molecular-promotor-gene, page-blocks, plant-species-leaves-shape, robot-failure-lp5, spambase,
+     statlog-vehicle-silhouettes, thyroid-sick-euthyroid, volcanoes-d1, wine, breast-cancer, soybean,
+     analcatdata_dmft, irish]
+seeds: 5
+out: results/studies/transfer-histories
