@@ -74,9 +74,8 @@ def main() -> None:
     for over in "rows", "space":
         seconds, ratio = means["tnp", over], means["tnp", over] / means["gp", over]
         missed |= seconds > TARGET_S or ratio > TARGET_RATIO
-        print(
-            f"tnp over the {over}: {seconds:.3f} s (target {TARGET_S}), {ratio:.2f} of gp's (target {TARGET_RATIO})"
-        )
+        print(f"tnp over the {over}: {seconds:.3f} s (target {TARGET_S})", end=", ")
+        print(f"{ratio:.2f} times gp's (target {TARGET_RATIO})")
     sys.exit(int(missed))
 
 

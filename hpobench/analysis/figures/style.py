@@ -53,6 +53,18 @@ _SHIPPED = {
     "cmaes": Style(INDIGO, _DASHED, "h"),
     "pso": Style(INDIGO, _DOTTED, "*"),
     "grid": Style(GREY, _DASH_DOT, "d"),
+    "tnp": Style(VERMILION, _SOLID, "*"),
+    "cnp": Style(VERMILION, _DOTTED, "X"),
+    "gp": Style(ORANGE, _DOTTED, "s"),
+    "gp_li": Style(ORANGE, _SOLID, "D"),
+    "rgpe": Style(SKY, _DASHED, "v"),
+    "rgpe_li": Style(SKY, _SOLID, "^"),
+    "rgpe_taf": Style(BLUE, _SOLID, "P"),
+    "mtgp": Style(GREEN, _DASHED, "<"),
+    "efficient": Style(PURPLE, _DASHED, ">"),
+    "smac": Style(GREY, _DOTTED, "p"),
+    "dngo": Style(WINE, _DOTTED, "h"),
+    "bohamiann": Style(INDIGO, _DOTTED, "d"),
 }
 
 

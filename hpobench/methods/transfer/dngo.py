@@ -12,8 +12,9 @@ from hpobench.methods.transfer.surrogate import Refits, Surrogate, mixture
 from hpobench.methods.transfer.tanh_network import UNITS, TanhNetwork
 
 _RATE, _BATCH, _KEPT_SAMPLES = 0.01, 10, 20
-# Of the log precisions of the weights and of the noise: their means, and their deviations.
-_PRIOR = np.array([0.0, 4.0]), np.array([2.0, 2.0])
+# Of the log precisions of the weights and of the noise: their means, and their deviations. It is narrow
+# because the features were fitted to the same results, so the evidence alone would find no noise at all.
+_PRIOR = np.array([0.0, 3.0]), np.array([0.5, 0.5])
 # A fit that goes on from the last one's weights gets this share of the epochs.
 _WARM_SHARE = 0.2
 

@@ -10,7 +10,8 @@ import numpy as np
 from hpobench.core.errors import InputError
 from hpobench.core.history import History
 from hpobench.core.space import Space
-from hpobench.methods.gaussian_process import _best_and_spread, goodness_of
+from hpobench.methods.gaussian_process import goodness_of
+from hpobench.methods.thinning import best_and_spread
 
 MOST_TASKS = 200
 
@@ -35,7 +36,7 @@ class Scores:
         """The best quarter of `count`, and others spread evenly by rank."""
         if len(self) <= count:
             return self
-        kept = np.sort(_best_and_spread(np.argsort(-self.values, kind="stable"), count))
+        kept = np.sort(best_and_spread(np.argsort(-self.values, kind="stable"), count))
         return Scores(self.points[kept], self.values[kept], self.features)
 
     def plus(self, points: np.ndarray, values: np.ndarray) -> "Scores":
