@@ -51,6 +51,13 @@ class _Crewed:
             self._crew.release(trial)
             self._set_trial_status(trial, Trial.PAUSED)
 
+    def snapshot(self, trial: Any) -> Any:
+        """A running trial's present state, for `start_from`."""
+        return _TrainingResult(self._crew.save(trial), trial.last_result)  # type: ignore[arg-type]
+
+    def start_from(self, trial: Any, snapshot: Any) -> None:
+        trial.run_metadata.checkpoint_manager._latest_checkpoint_result = snapshot
+
     def fail_trial(self, trial: Any) -> None:
         self._scheduler_alg.on_trial_error(self, trial)
         self._search_alg.on_trial_complete(trial.trial_id, error=True)

@@ -11,7 +11,7 @@ from hpobench.backends.worker import Outcome
 from hpobench.core.errors import RunError
 from hpobench.core.ledger import Ledger, TrialEntry
 from hpobench.core.task import Task
-from hpobench.methods.context import DIVERGED, DONE, EVALUATION, LOSS, SECONDS, STEP
+from hpobench.methods.context import CLOCK, DIVERGED, DONE, EVALUATION, LOSS, SECONDS, STEP
 
 # If this many trials fail before any succeeds, the fault is in the task, not in the hyperparameters.
 FIRST_TRIALS = 10
@@ -95,6 +95,7 @@ class Crew:
             STEP: step,
             EVALUATION: stint.evaluations,
             SECONDS: stint.seconds,
+            CLOCK: now,
             DIVERGED: diverged,
             DONE: diverged or last,
         }

@@ -17,6 +17,8 @@ STEP = "step"
 EVALUATION = "training_iteration"
 # Busy seconds so far, on the run's clock. It travels with the weights too.
 SECONDS = "time_total_s"
+# The run's own clock, as in the trace.
+CLOCK = "wallclock_s"
 # When this is true, LOSS is a finite penalty, a little worse than the worst real loss so far.
 DIVERGED = "diverged"
 DONE = "done"

@@ -11,6 +11,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
 
+from hpobench.methods.thinning import best_and_spread
+
 LENGTH_SCALE_BOUNDS = (0.1, 10.0)
 # The spread of a weak log-normal prior on each length scale. With fewer points than dimensions the
 # likelihood alone sends most of them to a bound, from which a warm start doesn't come back.
@@ -55,7 +57,7 @@ class GaussianProcess:
         best_first = np.argsort(-goodness, kind="stable")
 
         def at_most(count: int) -> tuple[np.ndarray, np.ndarray]:
-            chosen = _best_and_spread(best_first, count)
+            chosen = best_and_spread(best_first, count)
             return np.array([points[index] for index in chosen]), goodness[chosen]
 
         if len(points) >= self._refit_at:
@@ -96,11 +98,3 @@ class GaussianProcess:
         options = {"maxfun": _MOST_LIKELIHOOD_CALLS, "ftol": 1e-4}
         found = optimize.minimize(with_prior, start, jac=True, bounds=bounds, options=options)
         return found.x, found.fun
-
-
-def _best_and_spread(best_first: np.ndarray, count: int) -> np.ndarray:
-    """Up to `count` entries: a quarter are the very best, and the others are spread evenly over the rest."""
-    if len(best_first) <= count:
-        return best_first
-    top = count // 4
-    return best_first[np.r_[:top, np.linspace(top, len(best_first) - 1, count - top).astype(int)]]

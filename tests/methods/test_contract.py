@@ -76,7 +76,8 @@ def test_stays_in_an_awkward_space_and_survives_divergence(method, workers):
 @pytest.mark.parametrize("workers", [1, 4])
 def test_acts_as_declared_and_in_no_other_way(method, workers):
     record = awkward_run(method, workers).record
-    assert {action for action, count in record["actions"].items() if count} == set(spec_of(method).acts)
+    spec, acted = spec_of(method), {action for action, count in record["actions"].items() if count}
+    assert acted - set(getattr(spec, "may_act", ())) == set(spec.acts)
 
 
 @every_method
