@@ -18,7 +18,7 @@ LENGTH_SCALE_BOUNDS = (0.1, 10.0)
 # likelihood alone sends most of them to a bound, from which a warm start doesn't come back.
 _LENGTH_SCALE_SPREAD = 1.5
 # A loss this many times the size of the best has blown up, even if most trials have one.
-_HUGE = 1e4
+HUGE = 1e4
 MOST_POINTS = 256
 _MOST_POINTS_FOR_KERNEL = 96
 _REFIT_GROWTH = 1.15
@@ -32,7 +32,7 @@ def goodness_of(losses: np.ndarray) -> np.ndarray:
     so that a loss of 1e30, or an infinite one, is merely the worst.
     """
     goodness = -special.ndtri((stats.rankdata(losses) - 0.5) / len(losses))
-    sane = np.sort(losses[losses <= _HUGE * abs(losses.min())])
+    sane = np.sort(losses[losses <= HUGE * abs(losses.min())])
     pivot = sane[len(sane) // 2]
     better = losses < pivot
     if better.any():

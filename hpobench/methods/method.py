@@ -61,14 +61,14 @@ class Method:
                 raise InputError(f"{type(part).__name__} must be a subclass of Ray Tune's {base.__name__}.")
         # As Tune does: this is how Ray's own classes learn the metric and the space.
         if searcher.metric is None:
-            domains = {name: _domain(dimension) for name, dimension in context.space.dimensions.items()}
+            domains = {name: ray_domain(dimension) for name, dimension in context.space.dimensions.items()}
             searcher.set_search_properties(LOSS, "min", domains)
         if scheduler.metric is None:
             scheduler.set_search_properties(LOSS, "min")
         return cls(spec, context, searcher, scheduler)
 
 
-def _domain(dimension: Dimension) -> Any:
+def ray_domain(dimension: Dimension) -> Any:
     if dimension.type == "choice" or not dimension.varies:
         return tune.choice(list(dict.fromkeys(dimension.extremes)))
     if dimension.type == "int":

@@ -39,6 +39,7 @@ LIGHT = {
     "smac": _FEW | {"trees": 5},
     "dngo": _FEW | {"epochs": 50, "chain": 10, "refit_growth": 2},
     "bohamiann": _FEW | {"burn_in": 100, "samples": 10, "spacing": 5, "refit_growth": 2, "step_size": 5e-4},
+    "cqr_asha": {"refit_every": 30, "trees": 3},
     "cnp": _NEURAL,
     "tnp": _NEURAL | {"meta_iterations": 1, "design_steps": 1},
 }
