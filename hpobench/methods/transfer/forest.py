@@ -30,7 +30,8 @@ class Forest(Surrogate):
                 for bootstrap in self._random.multinomial(len(seen), shares, self._count)
             ]
 
-    condition = fit
+    def condition(self, known: Scores) -> None:
+        self.fit(known)
 
     def predict(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         rows = np.ascontiguousarray(points, np.float32)

@@ -124,10 +124,8 @@ class Efficient(_Joint):
 
     def prepare(self, show: Show) -> None:
         fitted = [fitted_to(task, math.inf).kernel for task in self.neighbours]
-        scales, self._noise = (
-            np.median(part, axis=0)
-            for part in zip(*((k.length_scales, k.noise) for k in fitted), strict=True)
-        )
+        scales = np.median([kernel.length_scales for kernel in fitted], axis=0)
+        self._noise = float(np.median([kernel.noise for kernel in fitted]))
         self._kernel = Kernel(scales, self._noise, smoothness=math.inf)
         past, tasks = _stacked(self.neighbours, _MOST_PAST_POINTS)
         same = tasks[:, None] == tasks

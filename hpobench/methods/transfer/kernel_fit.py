@@ -97,7 +97,7 @@ def _fit(inputs: np.ndarray, values: np.ndarray, start: Kernel, index: kernels.K
         likelihood.noise = max(start.noise, 1.1 * LEAST_NOISE)
         model.mean_module.constant = start.mean
         evidence = ExactMarginalLogLikelihood(likelihood, model)
-        bounds = dict.fromkeys(dict(evidence.named_parameters()), (-_LARGEST_LOG, _LARGEST_LOG))
+        bounds: dict = {name: (-_LARGEST_LOG, _LARGEST_LOG) for name, _ in evidence.named_parameters()}
         fit_gpytorch_mll_scipy(evidence, bounds=bounds, options={"ftol": 1e-4, "maxiter": _MOST_ITERATIONS})
     scales = base.lengthscale.detach().numpy().ravel()
     return Kernel(scales, likelihood.noise.item(), model.mean_module.constant.item(), start.smoothness)
