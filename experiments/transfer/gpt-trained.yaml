@@ -10,5 +10,5 @@ set:
   history.source: gpt-large
 vary:
   method: [gp, tnp]
-seeds: 3
+seeds: 1
 out: results/studies/transfer-gpt-trained

@@ -10,6 +10,11 @@ set:
   history.points: 50
 vary:
   method: [gp_li, rgpe, rgpe_li, mtgp, efficient, smac, cnp, dngo, bohamiann]
-  task.name: all
-seeds: 3
+  # Every fifth task.
+  task.name:
+    [appendicitis, blogger, cnae-9, dresses-sales, habermans-survival, hepatitis, leaf,
+     molecular-promotor-gene, page-blocks, plant-species-leaves-shape, robot-failure-lp5, spambase,
+     statlog-vehicle-silhouettes, thyroid-sick-euthyroid, volcanoes-d1, wine, breast-cancer, soybean,
+     analcatdata_dmft, irish]
+seeds: 1
 out: results/studies/transfer-logistic-baselines

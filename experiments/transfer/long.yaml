@@ -8,5 +8,5 @@ vary:
   method: [gp]
   task.path: [tables/deepar, logistic]
   task.name: all
-seeds: 3
+seeds: 1
 out: results/studies/transfer-long

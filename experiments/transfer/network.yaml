@@ -20,5 +20,5 @@ vary:
   # Every fifth task.
   task.name:
     [abalone, bands, cod-rna, ecoli, kr-vs-k, monk-2, saheart, spambase, twonorm, winequality-red]
-seeds: 5
+seeds: 1
 out: results/studies/transfer-network

@@ -10,6 +10,8 @@ set:
   history.points: 50
 vary:
   method: [gp_li, rgpe, rgpe_li, mtgp, efficient, smac, cnp, dngo, bohamiann]
-  task.name: all
-seeds: 2
+  # Every fifth task.
+  task.name:
+    [abalone, bands, cod-rna, ecoli, kr-vs-k, monk-2, saheart, spambase, twonorm, winequality-red]
+seeds: 1
 out: results/studies/transfer-svm-baselines
