@@ -23,6 +23,8 @@ class Course:
     # How many rungs it has passed, which is also the index of its next.
     level: int = 0
     best: float = math.inf
+    # The place of its latest result among all results.
+    latest: int = -1
     seconds_an_evaluation: float = math.nan
 
 
@@ -63,17 +65,22 @@ class Curves:
         course.seconds_an_evaluation = max(seconds_an_evaluation, _LEAST_SECONDS)
 
     def pass_rung(self, course: Course, loss: float) -> None:
+        course.latest = len(self.trials)
         self.trials = np.append(self.trials, course.number)
         self.levels = np.append(self.levels, course.level)
         self.losses = np.append(self.losses, loss)
         course.level += 1
 
-    def at_most(self, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The trials, levels and scores of results: two thirds from the best trials, the rest spread out."""
+    def thinned(self, count: int, alive: list[Course]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The trials, levels and scores of `count` results: two thirds from the best trials, the rest spread.
+
+        The latest result of each living trial joins them, or a late probe could never earn more training.
+        """
         kept = np.arange(len(self.losses))
         if len(kept) > count:
             merit = np.full(len(self.courses), -np.inf)
             # A longer curve teaches more.
             np.maximum.at(merit, self.trials, normal_scores(self.losses) + 0.3 * np.minimum(self.levels, 2))
             kept = best_and_spread(np.argsort(-merit[self.trials], kind="stable"), count, 2 / 3)
+            kept = np.union1d(kept, np.array([course.latest for course in alive], int))
         return self.trials[kept], self.levels[kept], normal_scores(self.losses[kept])

@@ -10,7 +10,7 @@ from hpobench.core.seeds import stream
 from hpobench.core.space import Params
 from hpobench.methods.context import Context
 from hpobench.methods.thaw.cost_model import CostModel
-from hpobench.methods.thaw.curve_model import Belief, CurveModel, Places
+from hpobench.methods.thaw.curve_model import Belief, CurveModel, Places, closeness
 from hpobench.methods.thaw.curves import Course, Curves
 from hpobench.methods.thaw.experience import Experience
 from hpobench.methods.thaw.pool import CandidatePool
@@ -22,6 +22,7 @@ _REFIT_GROWTH = 1.25
 _SHORTLIST = 32
 _LEADERS = 4
 _PROBE_PENALTY = 8
+_CHANCE_BESIDE_A_BLOW_UP = 1e-3
 # When no new trial can start, a paused one must be expected to gain this many standard scores.
 _WORTH_FINISHING = 0.01
 
@@ -98,13 +99,13 @@ class Policy:
             return Choice(params=self._from_experience(), ranking=paused)
         if not (paused or may_start):
             return None
-        belief, best, modelled = self._belief(list(running)[:_MOST_RUNNING])
-        # The model has only dropped a trial if many are better.
-        courses = [course for course in (*paused, *running) if course.number in modelled]
+        running = list(running)[:_MOST_RUNNING]
+        courses = [course for course in (*paused, *running) if course.level]
+        belief, best = self._belief(courses, running)
         old = self._old_options(belief, best, courses, left_s)
         order = np.argsort(-old.leads_late, kind="stable")
         resumable = np.array([row for row in order if courses[row] not in running], int)
-        ranking = [courses[row] for row in resumable] + [c for c in paused if c.number not in modelled]
+        ranking = [courses[row] for row in resumable]
         if self._keep_leader and len(resumable) and resumable[0] == order[0] and old.leads_late[order[0]] > 0:
             return Choice(resume=ranking[0], ranking=ranking)
 
@@ -129,17 +130,17 @@ class Policy:
             self._pool.keep(units)
         return self._first_untried(units)[0]
 
-    def _belief(self, running: list[Course]) -> tuple[Belief, float, set[int]]:
-        """With the best score, and the trials that have a result in the model."""
+    def _belief(self, alive: list[Course], running: list[Course]) -> tuple[Belief, float]:
+        """With the best score."""
         curves = self.curves
-        trials, levels, scores = curves.at_most(_MOST_RESULTS)
+        trials, levels, scores = curves.thinned(_MOST_RESULTS, alive)
         if len(curves.losses) >= self._refit_at:
             self._refit_at = _REFIT_GROWTH * len(curves.losses)
             self._model.fit(curves.places.take(trials), levels, scores)
         on_the_way = np.array([(course.number, course.level) for course in running], int).reshape(-1, 2)
         places = curves.places.take(np.append(trials, on_the_way[:, 0]))
         belief = Belief(self._model, places, np.append(levels, on_the_way[:, 1]), scores)
-        return belief, scores.max(), set(trials.tolist())
+        return belief, scores.max()
 
     def _old_options(self, belief: Belief, best: float, courses: list[Course], left_s: float) -> _Options:
         places = self.curves.places.take(np.array([course.number for course in courses], int))
@@ -157,16 +158,28 @@ class Policy:
         new = self._options(
             belief, best, places, np.zeros(len(units), int), self._costs.seconds(places.points), left_s
         )
-        promise = expected_improvement(new.leads_late, new.rough_spreads) / new.seconds_late
+        chances = self._chances(places)
+        promise = chances * expected_improvement(new.leads_late, new.rough_spreads) / new.seconds_late
         distinct = np.unique(-promise, return_index=True)[1]
         self._pool.keep(units[distinct])
         shortlist = distinct[:_SHORTLIST]
-        rates = self._rates(belief, new.take(shortlist))
+        rates = chances[shortlist] * self._rates(belief, new.take(shortlist))
         order = np.argsort(-rates, kind="stable")
         params, place = self._first_untried(units[shortlist[order]])
         # When nothing looks promising, the unknown always looks best, and probes would take all the time.
         excess = max(1, self._probing / self._training / self._probe_share)
         return params, rates[order[place]] / excess**_PROBE_PENALTY if params else 0.0
+
+    def _chances(self, places: Places) -> np.ndarray:
+        """Of not blowing up. The model keeps few of the worst results, and would try their places again."""
+        curves, chances = self.curves, np.ones(len(places.points))
+        probes = curves.levels == 0
+        blown_up = curves.losses[probes] == curves.losses.max()
+        if 1 < blown_up.sum() < len(blown_up):
+            tried = curves.places.points[curves.trials[probes]]
+            nearest = closeness(places.points / self._model.scales, tried / self._model.scales).argmax(axis=1)
+            chances[blown_up[nearest]] = _CHANCE_BESIDE_A_BLOW_UP
+        return chances
 
     def _options(
         self,
