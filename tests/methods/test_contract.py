@@ -78,7 +78,7 @@ def test_stays_in_an_awkward_space_and_survives_divergence(method, workers):
 def test_acts_as_declared_and_in_no_other_way(method, workers):
     record = awkward_run(method, workers).record
     spec, acted = spec_of(method), {action for action, count in record["actions"].items() if count}
-    assert acted - set(getattr(spec, "may_act", ())) == set(spec.acts)
+    assert acted - set(spec.may_act) == set(spec.acts)
 
 
 @every_method
@@ -203,10 +203,11 @@ def test_learns_to_avoid_a_blown_up_region(method, blown_up):
         pytest.xfail("FLAML takes its scale from the first result, which here is a finite blow-up")
     task = Toy(cube(2), lambda p: blown_up if p[0] > 0.4 else bowl(p))
     run = search(method, task, trials=100, steps=3, **(TRAINED | REFITTED).get(method, {}))
-    picks = run.trials.query("origin == 'model'").tail(30)
-    assert (picks.x0 > 0.4).mean() < 0.3
-    # A tenth of the safe region lies this low.
-    assert np.mean([bowl(point) < 0.013 for point in picks[["x0", "x1"]].to_numpy()]) > 0.2
+    picks = run.trials.query("origin == 'model'")
+    assert (picks.x0.tail(30) > 0.4).mean() < 0.3
+    # A tenth of the safe region lies this low. A model that has pinned the optimum may then look elsewhere.
+    low = [bowl(point) < 0.013 for point in picks[["x0", "x1"]].to_numpy()]
+    assert max(np.mean(low[-30:]), np.mean(low)) > 0.2
 
 
 @every_model

@@ -14,7 +14,7 @@ from scipy.linalg import lapack
 # Where the fit starts and what it is drawn to. Each weight has a log-normal prior with a spread of 1.
 _SCALE = 0.43
 _SHARED_WEIGHTS = (0.4, 0.3, 0.1, 0.1)
-_OWN_WEIGHTS = (0.1, 0.05, 0.05, 0.03)
+_OWN_WEIGHTS = (0.1, 0.1, 0.2, 0.03)
 _RISE = 0.5
 _MOST_LIKELIHOOD_CALLS = 10
 
