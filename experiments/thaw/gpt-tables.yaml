@@ -11,5 +11,5 @@ vary:
     - {label: bayesopt_asha, name: bayesopt_asha, reduction_factor: 4}
     - {label: tpe_asha, name: tpe_asha, reduction_factor: 4}
     - blendsearch
-seeds: 30
+seeds: 20
 out: results/studies/thaw-gpt-tables

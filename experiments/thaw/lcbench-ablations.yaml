@@ -8,5 +8,5 @@ vary:
     - {label: no cost model, name: thaw, weigh_cost: false}
   task.name:
     [APSFailure, KDDCup09_appetency, albert, christine, credit-g, higgs, kc1, numerai28.6, sylvine]
-seeds: 5
+seeds: 3
 out: results/studies/thaw-lcbench-ablations

@@ -14,5 +14,5 @@ vary:
   task.name:
     [Australian, adult, blood-transfusion-service-center, connect-4, fabert, jasmine, mfeat-factors,
      segment, volkert]
-seeds: 10
+seeds: 6
 out: results/studies/thaw-lcbench
