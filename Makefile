@@ -28,4 +28,4 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 figures: $(INSTALLED)
-	$(BIN)/python experiments/figures.py
+	$(BIN)/python -m experiments.figures

@@ -1,18 +1,16 @@
 """The meta-dataset's figures, and its generated blocks of docs/results.md."""
 
 import json
-import os
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from pathlib import Path
+from functools import partial
 
 from experiments.meta import figures
 from experiments.meta.figures import TOP_FEATURES, Outcome
 from experiments.meta.pools import digest
-from hpobench.analysis.figures.style import drawing, saved
-from hpobench.analysis.table import Cell, Table
-from hpobench.core.files import replacing
+from experiments.page import Page, not_run, table
+from hpobench.analysis.table import Cell
 from hpobench.core.wording import counted, duration, listed
 from hpobench.meta import NisekoContext, get_context
 from hpobench.meta.primitives import SLOTS
@@ -28,29 +26,20 @@ _PAPER_EXPLORATION = {"Q-learning": "2.10", "epsilon-greedy": "2.15", "random se
 _SIDES = ["", "ours", "the paper's"]
 
 
-def blocks(results: Path, page_folder: Path) -> dict[str, str]:
-    """Also draws results/figures/meta-*. A figure whose outcome is gone goes too."""
+def blocks(page: Page) -> dict[str, str]:
+    results = page.results
     context = get_context(results / "meta") if (results / "meta" / META_FILE).exists() else None
     made = {"meta-collection": _collection(context) if context else "No meta-dataset has been collected.\n"}
     source = digest(context) if context else None
     for name, tables in (("prediction", _prediction), ("halving", _halving), ("exploration", _exploration)):
         stored = results / "meta-studies" / f"{name}.json"
-        paths = [results / "figures" / f"meta-{name}.{kind}" for kind in ("png", "pdf")]
-        if not stored.exists():
-            for path in paths:
-                path.unlink(missing_ok=True)
-            made[f"meta-{name}"] = f"`{name}` has not been run.\n"
+        outcome = json.loads(stored.read_text(encoding="utf-8")) if stored.exists() else None
+        figure = page.figure(f"meta-{name}", outcome and partial(getattr(figures, name), outcome))
+        if outcome is None:
+            made[f"meta-{name}"] = not_run(name)
             continue
-        outcome = json.loads(stored.read_text(encoding="utf-8"))
-        paths[0].parent.mkdir(parents=True, exist_ok=True)
-        with drawing():
-            figure = getattr(figures, name)(outcome)
-            for path in paths:
-                with replacing(path) as scratch:
-                    scratch.write_bytes(saved(figure, path.suffix[1:]))
-        link = Path(os.path.relpath(paths[0], page_folder)).as_posix()
         stale = ["**The meta-dataset has changed since this study ran.**\n"] * (outcome["source"] != source)
-        made[f"meta-{name}"] = "\n".join([*stale, *tables(outcome), f"![{name}]({link})\n"])
+        made[f"meta-{name}"] = "\n".join([*stale, *tables(outcome), figure])
     return made
 
 
@@ -85,7 +74,7 @@ def _collection(context: NisekoContext) -> str:
         if drawn[model]
     ]
     return "\n".join(
-        [_table(_SIDES, summary), _table(["model", "drawn", "usable", "out of time", "raised"], by_model)]
+        [table(_SIDES, summary), table(["model", "drawn", "usable", "out of time", "raised"], by_model)]
     )
 
 
@@ -99,7 +88,7 @@ def _prediction(outcome: Outcome) -> list[str]:
         ["difference", _interval(outcome["gain"], "+.1%"), "+20.9%"],
         *([f"meta-feature {n + 1}", *pair] for n, pair in enumerate(zip(ours, _PAPER_FEATURES, strict=True))),
     ]
-    parts = [_table(_SIDES, rows)]
+    parts = [table(_SIDES, rows)]
     if missing := outcome["without_xgboost"]:
         parts.append(f"Left out, since no XGBoost pipeline finished in time: {listed(missing)}.\n")
     return parts
@@ -115,7 +104,7 @@ def _halving(outcome: Outcome) -> list[str]:
         ["median rows where it loses, and where it wins", medians, "it loses on small datasets"],
         ["time", _time(outcome, f"{outcome['repeats']:,} repeats"), "within 60 min"],
     ]
-    return [_table(_SIDES, rows)]
+    return [table(_SIDES, rows)]
 
 
 def _exploration(outcome: Outcome) -> list[str]:
@@ -133,7 +122,7 @@ def _exploration(outcome: Outcome) -> list[str]:
         [int(pulls), *(_interval(found["rank"], ".2f") for found in outcome["methods"][pulls].values())]
         for pulls in earlier
     ]
-    return [_table(_SIDES, rows), _table(["mean rank after pulls", *outcome["methods"][last]], sooner)]
+    return [table(_SIDES, rows), table(["mean rank after pulls", *outcome["methods"][last]], sooner)]
 
 
 def _ranks(methods: Outcome, paper: dict[str, str], when: str) -> list[list[Cell]]:
@@ -165,7 +154,3 @@ def _share(part: int, whole: int) -> str:
 
 def _of(part: int, whole: int) -> str:
     return f"{part} of {whole} datasets ({part / whole:.0%})"
-
-
-def _table(columns: list[str], rows: list[list[Cell]]) -> str:
-    return Table("", "", "", columns, rows).markdown()

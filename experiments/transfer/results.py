@@ -1,9 +1,8 @@
 """The figures and the generated blocks of the transfer studies."""
 
 import dataclasses
-import os
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -11,14 +10,12 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy import stats
 
-from hpobench.analysis.collection import collect
+from experiments.page import Page, not_run, study_figure, table
+from hpobench.analysis.collection import Collection
 from hpobench.analysis.comparison import Comparison, TaskRuns
 from hpobench.analysis.figures import style
-from hpobench.analysis.figures.curves import across_tasks_figure, best_so_far_figure
 from hpobench.analysis.measures import across_tasks, spread
-from hpobench.analysis.table import Cell, Table
-from hpobench.core.files import replacing
-from hpobench.core.schema import STUDY_FILE
+from hpobench.analysis.table import Cell
 from hpobench.core.wording import counted
 
 STUDIES = sorted(path.stem for path in Path(__file__).parent.glob("*.yaml"))
@@ -31,35 +28,31 @@ SWEEPS = {
 EARLY = 10
 
 
-def blocks(results: Path, page_folder: Path) -> dict[str, str]:
-    """Draws into `results`/figures. Links are relative to `page_folder`."""
-    read = {name: _read(results / "studies" / f"transfer-{name}") for name in STUDIES}
+def blocks(page: Page) -> dict[str, str]:
+    read = {name: _paired(page.study(f"transfer-{name}")) for name in STUDIES}
     found = {name: comparison for name, (comparison, _) in read.items()}
     made = {
-        "studies": _table(["study", "state"], [[f"transfer-{name}", read[name][1]] for name in STUDIES]),
+        "studies": table(["study", "state"], [[f"transfer-{name}", read[name][1]] for name in STUDIES]),
         "targets": _targets(found),
     }
     for name in (name for name in STUDIES if name != "long" and not name.endswith("-baselines")):
         comparison, baselines = found[name], found.get(f"{name}-baselines")
-        path = results / "figures" / f"transfer-{name}.png"
         if comparison is None:
-            _redraw(path, None)
-            made[name] = f"`transfer-{name}` has not been run.\n"
+            made[name] = page.figure(f"transfer-{name}", None) + not_run(f"transfer-{name}")
             continue
         comparison = (baselines and _together([comparison, baselines])) or comparison
-        _redraw(path, partial(_figure, name, comparison))
-        link = Path(os.path.relpath(path, page_folder)).as_posix()
+        draw = _sweep_figure if name in SWEEPS else study_figure
+        figure = page.figure(f"transfer-{name}", partial(draw, f"transfer-{name}", [comparison]))
         measures = (
             _losses(comparison) if len(comparison.tasks) == 1 else _measures(comparison, name in TABLES)
         )
-        made[name] = f"![transfer-{name}]({link})\n\n{comparison.scale}. {measures}"
+        made[name] = f"{figure}\n{comparison.scale}. {measures}"
     return {f"transfer-{name}": text for name, text in made.items()}
 
 
-def _read(folder: Path) -> tuple[Comparison | None, str]:
+def _paired(collection: Collection) -> tuple[Comparison | None, str]:
     """Of an unfinished study, the tasks and seeds that the most methods have finished."""
-    collection = collect([folder]) if (folder / STUDY_FILE).exists() else None
-    if not (collection and collection.comparisons):
+    if not collection.comparisons:
         return None, "has not been run"
     widest = max(
         collection.comparisons, key=lambda comparison: (len(comparison.methods), len(comparison.tasks))
@@ -105,8 +98,8 @@ def _gap(differences: np.ndarray) -> str:
 def _targets(found: dict[str, Comparison | None]) -> str:
     rows: list[list[Cell]] = []
     longer = {_key(task): task for task in found["long"].tasks} if found["long"] else {}
-    for table in TABLES:
-        comparison = found[table]
+    for name in TABLES:
+        comparison = found[name]
         if not comparison or len(comparison.tasks) < 2 or {"tnp", "gp", "rgpe_taf"} - {*comparison.methods}:
             continue
         tnp, gp, taf = (_distances(comparison.tasks, method) for method in ("tnp", "gp", "rgpe_taf"))
@@ -117,11 +110,21 @@ def _targets(found: dict[str, Comparison | None]) -> str:
         reached = np.flatnonzero(gp.mean(axis=0) <= goal)
         factor = f"{(reached[0] + 1) / EARLY:.1f}" if len(reached) else f"over {gp.shape[1] / EARLY:g}"
         against_taf = [_gap(tnp[:, trial] - taf[:, trial]) for trial in (EARLY - 1, -1)]
-        rows.append([table, comparison.seeds, goal, later.mean(), _gap(early - later), factor, *against_taf])
+        rows.append(
+            [
+                name,
+                f"{counted(len(tnp), 'task')}, {comparison.seeds}",
+                goal,
+                later.mean(),
+                _gap(early - later),
+                factor,
+                *against_taf,
+            ]
+        )
     if not rows:
         return "The comparison has not been run.\n"
     columns = ["table", "scale", f"tnp at {EARLY}", f"gp at {2 * EARLY}", "difference", "factor"]
-    return _table([*columns, f"tnp less rgpe_taf at {EARLY}", "and at the end"], rows)
+    return table([*columns, f"tnp less rgpe_taf at {EARLY}", "and at the end"], rows)
 
 
 def _measures(comparison: Comparison, with_overhead: bool) -> str:
@@ -139,7 +142,7 @@ def _measures(comparison: Comparison, with_overhead: bool) -> str:
             rows[-1].append(1e3 * np.median([t["suggesting_s"] / t["suggestions"] for t in thinking]))
     columns = ["method", *(f"distance at {trial}" for trial in trials), f"rank at {budget}", "mean rank"]
     columns += [f"% solved at {budget}", *["ms a trial"] * with_overhead]
-    return f"Distances to the best are times 100.\n\n{_table(columns, rows)}"
+    return f"Distances to the best are times 100.\n\n{table(columns, rows)}"
 
 
 def _losses(comparison: Comparison) -> str:
@@ -150,26 +153,11 @@ def _losses(comparison: Comparison) -> str:
         mean, sd = spread(task.losses(method, trials))
         rows.append([method, *mean, sd[-1]])
     columns = ["method", *(f"at {trial}" for trial in trials), "sd at the end"]
-    return f"The mean of the best loss, by trials.\n\n{_table(columns, rows)}"
+    return f"The mean of the best loss, by trials.\n\n{table(columns, rows)}"
 
 
-def _table(columns: list[str], rows: list[list[Cell]]) -> str:
-    return Table("", "", "", columns, rows).markdown()
-
-
-def _figure(name: str, comparison: Comparison) -> Figure:
-    styles = style.styles_for(comparison.methods)
-    if name in SWEEPS:
-        figure = _sweep_figure(comparison, *SWEEPS[name])
-    elif len(comparison.tasks) > 1:
-        figure = across_tasks_figure(comparison, styles)
-    else:
-        figure = best_so_far_figure([(comparison.subject, comparison.tasks[0])], styles)
-    figure.suptitle(f"transfer-{name}: {comparison.scale}", x=0.01, ha="left")
-    return figure
-
-
-def _sweep_figure(comparison: Comparison, key: str, label: str) -> Figure:
+def _sweep_figure(name: str, comparisons: list[Comparison]) -> Figure:
+    (comparison,), (key, label) = comparisons, SWEEPS[name.removeprefix("transfer-")]
     curves: dict[str, dict[int, np.ndarray]] = defaultdict(dict)
     for method in comparison.methods:
         labels = comparison.runs(method)[0].stored.labels
@@ -182,17 +170,5 @@ def _sweep_figure(comparison: Comparison, key: str, label: str) -> Figure:
         axes.set(title=f"Distance to the best at {trials} trials", xlabel=label, ylim=(0, None))
         axes.grid(axis="y")
     style.add_legend(figure, list(curves), styles)
+    figure.suptitle(f"{name}: {comparison.scale}", x=0.01, ha="left")
     return figure
-
-
-def _redraw(path: Path, draw: Callable[[], Figure] | None) -> None:
-    """A figure whose runs are gone goes too."""
-    with style.drawing():
-        figure = draw and draw()
-        for kind in "png", "pdf":
-            if figure is None:
-                path.with_suffix(f".{kind}").unlink(missing_ok=True)
-                continue
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(path.with_suffix(f".{kind}")) as scratch:
-                scratch.write_bytes(style.saved(figure, kind))

@@ -5,10 +5,9 @@ import sys
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+from hpobench.core.schema import TASK_LOCATIONS
 from hpobench.core.wording import shown
 
-# Where the data lies changes no result. What it holds is told by its sha256.
-_TASK_LOCATIONS = ("path", "target", "space", "url", "name")
 # How a winner is trained is the contender's choice, so ASHA with cosine decay can stand beside plain ASHA.
 _RECIPE = ("warmup_steps", "cosine_steps", "final_lr_fraction", "clip")
 # Any other entry of a config, such as a history, is one of the contender's settings.
@@ -37,7 +36,9 @@ class Identity(NamedTuple):
 def identify(record: Mapping[str, Any]) -> Identity:
     config = record["config"]
     budget, backend = config["budget"], config["backend"]
-    task = {key: value for key, value in config["task"].items() if key not in (*_TASK_LOCATIONS, *_RECIPE)}
+    task = {
+        key: value for key, value in config["task"].items() if key not in (*TASK_LOCATIONS, "name", *_RECIPE)
+    }
     training = {"max_steps": budget["max_steps"], "eval_every": budget["eval_every"]}
     # A table's tasks each have their own length and cost, and share a budget in full trainings.
     time = {"trainings": budget["trainings"]} if budget.get("trainings") else {"time_s": budget["time_s"]}

@@ -8,11 +8,14 @@ from typing import Any
 from hpobench.core.errors import InputError
 
 
-def parser_for(command: str, description: str, config_dir: bool = True) -> argparse.ArgumentParser:
+def parser_for(
+    command: str, description: str, config_dir: bool = True, words: bool = True
+) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         f"hpobench {command}", description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("words", nargs="*", metavar="key=value")
+    if words:
+        parser.add_argument("words", nargs="*", metavar="key=value")
     if config_dir:
         parser.add_argument(
             *("--config-dir", "-cd"),

@@ -17,6 +17,7 @@ COMMANDS = {
     "meta": "collect or show a meta-dataset of machine-learning pipelines",
     "calibrate": "fit the virtual clock's cost model to this machine",
     "list": "show the methods, spaces, tasks, budgets and backends",
+    "completion": "turn on Tab completion in your shell",
 }
 
 USAGE = "\n".join(
@@ -25,7 +26,7 @@ USAGE = "\n".join(
         "",
         "A reproducible benchmark harness for hyperparameter optimisation.",
         "",
-        *(f"  {name:<11}{summary}" for name, summary in COMMANDS.items()),
+        *(f"  {name:<12}{summary}" for name, summary in COMMANDS.items()),
         "",
         "For example:  hpobench run method=asha space=large",
         "`hpobench COMMAND --help` describes a command.",
@@ -34,6 +35,10 @@ USAGE = "\n".join(
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if "_ARGCOMPLETE" in os.environ:
+        from hpobench.cli.completion import answer_shell
+
+        answer_shell()
     command, *arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
     if command in ("-h", "--help", "help"):
         print(USAGE)

@@ -23,6 +23,7 @@ from pydantic import BaseModel, ConfigDict, NonNegativeInt
 
 from hpobench.cli.arguments import parser_for, split_paths
 from hpobench.core.errors import InputError, choices_hint, validating
+from hpobench.core.shipped import META
 from hpobench.core.wording import one_line
 
 
@@ -72,7 +73,6 @@ def _collect(words: list[str]) -> None:
 def _show(words: list[str]) -> None:
     from hpobench.meta import get_context
     from hpobench.meta.overview import print_dataset, print_datasets
-    from hpobench.meta.query import SHIPPED
 
     paths, given = _split(words, _ShowSettings.model_fields)
     with validating(""):
@@ -81,7 +81,7 @@ def _show(words: list[str]) -> None:
     is_folder = bool(paths) and (
         len(paths) > 1 or settings.dataset or paths[0].exists() or paths[0].parent.parts
     )
-    folder = paths.pop(0) if is_folder else SHIPPED
+    folder = paths.pop(0) if is_folder else META
     names = [*map(str, paths), *filter(None, [settings.dataset])]
     if len(names) > 1:
         raise InputError("Name one dataset, as in `hpobench meta show DIR iris`.")

@@ -24,6 +24,8 @@ LINEAGE_COLUMNS = ("wallclock_s", "trial", "parent", "step")
 RESERVED_NAMES = frozenset((*TRACE_COLUMNS, *TRIAL_COLUMNS, *LINEAGE_COLUMNS, "task", "loss", "cost_s"))
 
 ACTIONS = ("pruned", "promoted", "model_picks", "exploits")
+# A task's keys that say where its data lies, which changes no result. Its sha256 says what it holds.
+TASK_LOCATIONS = ("path", "target", "space", "url")
 
 STUDY_FORMAT = 1
 PACK_FORMAT = 1

@@ -11,15 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from hpobench.core.errors import InputError, choices_hint
+from hpobench.core.shipped import META
 from hpobench.core.wording import one_line
 from hpobench.meta import stored
 from hpobench.meta.pipeline import NisekoPipeline, NisekoPipelineRun, Origin, QueryError
 from hpobench.meta.records import Records
 from hpobench.tasks.table import layout
-
-_HERE = Path(__file__).resolve().parent
-# A wheel has the folder inside the package, and a checkout among its results.
-SHIPPED = _HERE / "shipped" if (_HERE / "shipped").is_dir() else _HERE.parents[1] / "results" / "meta"
 
 TASK_TYPES = ("CLASSIFICATION", "REGRESSION")
 # A regression pipeline with this many times the median error has blown up.
@@ -34,7 +31,7 @@ class MetaFeature(NamedTuple):
 
 def get_context(path: str | os.PathLike[str] | None = None) -> "NisekoContext":
     """The meta-dataset in a folder. Without one, that which ships with hpobench."""
-    return NisekoContext(SHIPPED if path is None else Path(path).expanduser())
+    return NisekoContext(META if path is None else Path(path).expanduser())
 
 
 class NisekoContext:

@@ -19,12 +19,9 @@ from yaml import YAMLError
 
 from hpobench.core.errors import InputError, choices_hint
 from hpobench.core.files import read_yaml
+from hpobench.core.shipped import CONF
 
 Overrides = Mapping[str, Any]
-
-_PACKAGE = Path(__file__).resolve().parents[1]
-# A wheel has the folder inside the package, and a checkout beside it.
-CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
 
 GROUPS = ("method", "space", "task", "budget", "backend", "cost")
 # Paths and names are taken as typed: `3_945` is no number, and `${x}` in a file name no interpolation.

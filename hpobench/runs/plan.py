@@ -10,13 +10,11 @@ from hpobench.backends.settings import BackendSettings
 from hpobench.core.budget import Budget
 from hpobench.core.history import History
 from hpobench.core.ledger import Schedule
+from hpobench.core.schema import TASK_LOCATIONS
 from hpobench.core.task import Task
 
 if TYPE_CHECKING:
     from hpobench.methods.method import Method, MethodSpec
-
-# Where the data lies changes no result. What it holds is in the key, by its sha256.
-_LOCATIONS = ("path", "target", "space", "url")
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ class Plan:
     def fingerprint(self) -> str:
         """Equal for two plans if they have the same configuration and data, whatever their seeds."""
         config = self.config | {
-            "task": {key: value for key, value in self.config["task"].items() if key not in _LOCATIONS},
+            "task": {key: value for key, value in self.config["task"].items() if key not in TASK_LOCATIONS},
             "method": {
                 key: value for key, value in self.config.get("method", {}).items() if key != "summary"
             },

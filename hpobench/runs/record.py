@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from hpobench.backends.crew import FIRST_TRIALS
 from hpobench.core.errors import InputError, RunError, validating
 from hpobench.core.files import owning
+from hpobench.core.schema import TASK_LOCATIONS
 from hpobench.core.space import Params
 from hpobench.runs.config import Overrides, flatten
 from hpobench.runs.design import sobol_design
@@ -31,7 +32,7 @@ _SEARCH_ONLY = (
     *("budget.time_s", "budget.trainings", "budget.max_trials", "budget.workers"),
 )
 # Where things lie changes no curve, and a table that is passed on shouldn't tell.
-_LOCATIONS = ("path", "target", "space", "url", "_target_")
+_LOCATIONS = (*TASK_LOCATIONS, "_target_")
 
 Trained = tuple[Row, dict[str, Any]]
 

@@ -79,9 +79,9 @@ def test_claims_about_settings(race, best, outcomes):
     assert [judge(found).outcome for judge in judges] == outcomes
 
 
-def test_the_page_and_figures_follow_the_studies(write_study, tmp_path, capsys):
+def test_the_page_and_figures_follow_the_studies(write_study, tmp_path):
     page = shutil.copy(figures.ROOT / "docs" / "results.md", tmp_path)
-    arguments = ["--results", str(tmp_path), "--page", page]
+    arguments = ["--results", str(tmp_path), "--page", page, "--jobs", "1"]
     figures.main(arguments)
     empty = (tmp_path / "results.md").read_text()
     assert "`main` has not been run." in empty
@@ -97,7 +97,7 @@ def test_the_page_and_figures_follow_the_studies(write_study, tmp_path, capsys):
     write_study(tmp_path / "studies" / "live", live)
     figures.main(arguments)
     text = (tmp_path / "results.md").read_text()
-    assert "main: 20 runs finished, 1 not (2 methods, 1 task, 10 seeds)" in capsys.readouterr().out
+    assert "| main | 20 runs finished, 1 not | 2 methods, 1 task, 10 seeds |" in text
     assert f"asha over random {6.45 / 1.45:.2f}x" in text
     assert "**Our evidence: agrees (1 of 1 comparison).**" in text
     assert "`gpt-tables`, `lcbench` and `taskset` have not been run." in text

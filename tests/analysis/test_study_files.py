@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from experiments.figures import ROOT, STUDIES
+from experiments.figures import ROOT
+from experiments.results import STUDIES
 from hpobench.tasks.table.store import shipped_names
 
 RUNS = {"main": 120, "paper": 120, "live": 20, "gpt-tables": 300, "lcbench": 900, "taskset": 300}

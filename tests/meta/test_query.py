@@ -9,8 +9,8 @@ import pytest
 
 import hpobench.meta as niseko
 from hpobench.core.errors import InputError
+from hpobench.core.shipped import META
 from hpobench.meta.primitives import PRIMITIVES, SLOTS
-from hpobench.meta.query import SHIPPED
 from tests.tasks.table.helpers import replay
 
 
@@ -160,5 +160,5 @@ def test_the_shipped_meta_dataset():
     assert np.mean([(pipeline.failure or "").startswith("error") for pipeline in everything]) < 0.05
     used = {p.params[slot] for p in everything[::10] if not p.failure for slot in SLOTS}
     assert used == {"none", *PRIMITIVES}
-    assert {path.suffix for path in SHIPPED.glob("task-*")} == {".parquet"}
-    assert not (SHIPPED / "locations.json").exists()
+    assert {path.suffix for path in META.glob("task-*")} == {".parquet"}
+    assert not (META / "locations.json").exists()

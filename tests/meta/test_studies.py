@@ -8,6 +8,7 @@ import pytest
 
 from experiments.meta import bandits, exploration, halving, prediction, q_learning, results, studies
 from experiments.meta.pools import Pool, digest, mean_ranks
+from experiments.page import Page
 from hpobench.backends.threads import limited_threads
 from hpobench.meta import get_context
 from tests.meta.helpers import ROOT
@@ -90,7 +91,7 @@ def test_blocks_say_what_is_missing_or_out_of_date(tmp_path, stored):
     stored.rename(tmp_path / "meta")
     (tmp_path / "meta-studies").mkdir()
     shutil.copy(ROOT / "results" / "meta-studies" / "halving.json", tmp_path / "meta-studies")
-    blocks = results.blocks(tmp_path, tmp_path / "docs")
+    blocks = results.blocks(Page(tmp_path, tmp_path / "docs"))
     assert "| usable | 42 (87.5%) |" in blocks["meta-collection"]
     assert blocks["meta-prediction"] == "`prediction` has not been run.\n"
     assert blocks["meta-halving"].startswith("**The meta-dataset has changed")

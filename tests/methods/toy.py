@@ -15,10 +15,11 @@ from hpobench.core.budget import Budget
 from hpobench.core.history import History, PastTask
 from hpobench.core.prior import Prior
 from hpobench.core.run_folder import RunInMemory
+from hpobench.core.shipped import CONF
 from hpobench.core.space import Space
 from hpobench.core.task import Evaluation, Task
 from hpobench.methods.method import Method, MethodSpec
-from hpobench.runs.config import CONF, Composer
+from hpobench.runs.config import Composer
 from hpobench.runs.execute import execute
 from hpobench.runs.plan import Plan
 

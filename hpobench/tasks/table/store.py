@@ -6,15 +6,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from hpobench.core.errors import InputError, choices_hint
+from hpobench.core.shipped import TABLES
 from hpobench.core.space import Space
 from hpobench.tasks.table import layout
 from hpobench.tasks.table.curves import Curves
 from hpobench.tasks.table.layout import TaskEntry
 from hpobench.tasks.table.long_form import ParquetTasks, describe_tasks
-
-_PACKAGE = Path(__file__).resolve().parents[2]
-# A wheel has the folder inside the package, and a checkout among its results.
-SHIPPED = _PACKAGE / "tables" if (_PACKAGE / "tables").is_dir() else _PACKAGE.parent / "results" / "tables"
 
 
 class Table:
@@ -52,7 +49,7 @@ def open_table(path_or_name: str) -> Table:
 
 
 def shipped_names() -> list[str]:
-    return sorted(path.parent.name for path in SHIPPED.glob(f"*/{layout.INDEX_FILE}"))
+    return sorted(path.parent.name for path in TABLES.glob(f"*/{layout.INDEX_FILE}"))
 
 
 def _find(path_or_name: str) -> Path:
@@ -60,7 +57,7 @@ def _find(path_or_name: str) -> Path:
     if layout.holds_table(path):
         return path
     if path_or_name in (shipped := shipped_names()):
-        return SHIPPED / path_or_name
+        return TABLES / path_or_name
     if path.is_file():
         raise InputError(
             f"{path} is a file, and a table is a folder. Make one with "

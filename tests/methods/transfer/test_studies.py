@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import hpobench
+from experiments.page import Page
 from experiments.transfer import results
 from hpobench.runs.planner import Planner
 from hpobench.runs.study_file import read_study
@@ -35,7 +36,7 @@ def test_each_variant_of_each_study_plans(file, request, tmp_path, monkeypatch):
 def test_a_study_without_runs_is_said_to_have_none_and_loses_its_figure(tmp_path):
     (tmp_path / "figures").mkdir()
     (tmp_path / "figures" / "transfer-svm.png").touch()
-    blocks = results.blocks(tmp_path, tmp_path)
+    blocks = results.blocks(Page(tmp_path, tmp_path))
     assert all(name.startswith("transfer-") and "has not been run" in text for name, text in blocks.items())
     assert not list((tmp_path / "figures").iterdir())
 
@@ -55,7 +56,7 @@ def test_the_blocks_hold_the_runs_own_numbers(tmp_path):
             [(t.best_val_loss[:trials].min() - e["best"]) / (e["worst"] - e["best"]) for t, e in chosen]
         )
 
-    blocks = results.blocks(tmp_path, tmp_path / "docs")
+    blocks = results.blocks(Page(tmp_path, tmp_path / "docs"))
     table, _, tnp, gp, *_ = blocks["transfer-targets"].splitlines()[2].strip("| ").split(" | ")
     assert table == "logistic"
     assert [float(tnp), float(gp)] == pytest.approx([distance("tnp", 10), distance("gp", 20)], rel=1e-3)

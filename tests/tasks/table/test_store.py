@@ -55,7 +55,7 @@ def test_a_table_is_cached_until_it_changes(tmp_path):
 
 
 def test_a_shipped_table_is_found_by_name_unless_a_local_one_has_it(stored, tmp_path, monkeypatch, cli):
-    monkeypatch.setattr(store, "SHIPPED", tmp_path / "shipped")
+    monkeypatch.setattr(store, "TABLES", tmp_path / "shipped")
     shutil.copytree(stored, tmp_path / "shipped" / "sample")
     assert "3_945  2 rows, up to 2 results each, with costs, best loss -0.125" in cli("table", "list").stdout
     with pytest.raises(InputError, match="Did you mean sample"):

@@ -1,20 +1,23 @@
-"""The generated blocks of docs/results.md."""
+"""The figures and the generated blocks of the comparison that we reproduce."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 
-from experiments.claims import CLAIMS, Claim
+from experiments.claims import CLAIMS, COMPARISONS, SENSITIVITY, Claim
+from experiments.page import Page, not_run, study_figure, table
 from hpobench.analysis.findings import Findings
-from hpobench.analysis.table import Cell, Table, markdown_text
+from hpobench.analysis.table import Cell, markdown_text
 from hpobench.analysis.tables import loss_table, rank_table
-from hpobench.core.errors import InputError
 from hpobench.core.wording import counted, listed
 
-_BLOCK = re.compile(r"(<!-- generated: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+STUDIES = (*COMPARISONS, *SENSITIVITY, "live", "paper")
+# The trainings that give a study its reference line.
+_REFERENCES = {"main": ["default"], "paper": ["paper-default"]}
+# Their numbers are in the page, and their figures in `hpobench report`.
+_NOT_DRAWN = [name for name in SENSITIVITY if name.endswith("-lcbench")]
 
 
 @dataclass
@@ -43,39 +46,30 @@ class StudyResults:
         return "; ".join(dict.fromkeys(found.comparison.scale for found in self.findings))
 
 
-def blocks(studies: dict[str, StudyResults], figures: dict[str, str]) -> dict[str, str]:
-    """`figures` has the link to each study's figure."""
+def blocks(page: Page) -> dict[str, str]:
+    studies = {name: _read(page, name) for name in STUDIES}
     made = {
-        "studies": _table(
+        "studies": table(
             ["study", "state", "scale"], [[s.name, s.status, s.scales] for s in studies.values()]
         )
     }
     made |= {name: _claim(claim, studies) for name, claim in CLAIMS.items()}
     for name, study in studies.items():
-        parts = [f"![{name}]({figures[name]})\n"] if name in figures else []
+        comparisons = [found.comparison for found in study.findings if name not in _NOT_DRAWN]
+        parts = [page.figure(name, partial(study_figure, name, comparisons) if comparisons else None)]
         if name == "live":
             parts += _clocks(study)
         elif not name.startswith("sensitivity"):
             parts += [_comparison(found) for found in study.findings]
-        made[name] = "\n".join(parts) if study.findings else _not_run([name])
+        made[name] = "\n".join(parts) if study.findings else not_run(name)
     return made
 
 
-def fill(page: Path, generated: dict[str, str]) -> str:
-    def replace(block: re.Match[str]) -> str:
-        if block[2] not in generated:
-            raise InputError(f"{page} has a marker for {block[2]}, which nothing generates.")
-        return f"{block[1]}{generated[block[2]]}\n{block[3]}"
-
-    return _BLOCK.sub(replace, page.read_text(encoding="utf-8"))
-
-
-def _table(columns: list[str], rows: list[list[Cell]]) -> str:
-    return Table("", "", "", columns, rows).markdown()
-
-
-def _not_run(names: list[str]) -> str:
-    return f"{listed(f'`{name}`' for name in names)} {'has' if len(names) == 1 else 'have'} not been run.\n"
+def _read(page: Page, name: str) -> StudyResults:
+    collection = page.study(name, *_REFERENCES.get(name, ()))
+    searches = [comparison for comparison in collection.comparisons if comparison.first_run.method]
+    unfinished = sum(entry.incomplete for entry in collection.left_out)
+    return StudyResults(name, list(map(Findings, searches)), unfinished)
 
 
 def _claim(claim: Claim, studies: dict[str, StudyResults]) -> str:
@@ -92,17 +86,17 @@ def _claim(claim: Claim, studies: dict[str, StudyResults]) -> str:
         tally = listed(
             f"{outcome} ({count} of {counted(len(rows), 'comparison')})" for outcome, count in outcomes
         )
-        parts += [f"**Our evidence: {tally}.**\n", _table(["study", "scale", "evidence", "outcome"], rows)]
+        parts += [f"**Our evidence: {tally}.**\n", table(["study", "scale", "evidence", "outcome"], rows)]
     elif len(missing) < len(claim.studies):
         parts.append("The runs that have finished don't bear on this claim.\n")
-    return "\n".join([*parts, _not_run(missing)] if missing else parts)
+    return "\n".join([*parts, not_run(*missing)] if missing else parts)
 
 
 def _comparison(found: Findings) -> str:
     comparison = found.comparison
-    table = loss_table(found) if len(comparison.tasks) == 1 else rank_table(found)
+    shown = loss_table(found) if len(comparison.tasks) == 1 else rank_table(found)
     return (
-        f"{markdown_text(f'{comparison.title}: {comparison.scale}. {table.caption}')}\n\n{table.markdown()}"
+        f"{markdown_text(f'{comparison.title}: {comparison.scale}. {shown.caption}')}\n\n{shown.markdown()}"
     )
 
 
@@ -130,4 +124,4 @@ def _clocks(study: StudyResults) -> list[str]:
         "gap within the larger sd",
     ]
     scales = f"Live: {live.comparison.scale}. Virtual: {virtual.comparison.scale}.\n"
-    return [scales, _table(columns, rows)]
+    return [scales, table(columns, rows)]
