@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test test-slow lint figures
+.PHONY: install demo test test-slow lint figures bench
 
 install: $(INSTALLED)
 
@@ -29,3 +29,18 @@ lint: $(INSTALLED)
 
 figures: $(INSTALLED)
 	$(BIN)/python -m experiments.figures
+
+# Each part prints its targets. One that misses them, or lacks its data, doesn't stop the rest.
+bench: $(INSTALLED)
+	-$(BIN)/python -m experiments.speed.doors
+	-$(BIN)/python -m experiments.speed.live start-up
+	-$(BIN)/python -m experiments.speed.live overhead
+	-$(BIN)/python -m experiments.speed.live methods
+	-$(BIN)/python -m experiments.speed.product
+	-$(BIN)/python -m experiments.speed.trainer
+	-$(BIN)/python -m experiments.speed.methods
+	-$(BIN)/python -m experiments.speed.thaw
+	-$(BIN)/python -m experiments.speed.transfer
+	-$(BIN)/python -m experiments.speed.replay gpt-small
+	-$(BIN)/python -m experiments.speed.report
+	-$(BIN)/python -m experiments.speed.meta

@@ -7,25 +7,23 @@ The command runs in a process of its own, whose time and peak memory are measure
 import argparse
 import copy
 import itertools
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import yaml
 
 import hpobench
+from experiments.speed.doors import measured
+from experiments.speed.made_up import made_up_table
 from hpobench.core import schema
 from hpobench.core.archive import gzipped, writing_archive
 from hpobench.core.files import to_json
 from hpobench.core.stored import StoredRun
 
 METHODS = ["random", "asha", "sha", "hyperband", {"name": "asha", "reduction_factor": 4}]
-ROWS, STEPS, AXES, REAL_SEEDS = 2000, 50, 7, 8
+ROWS, REAL_SEEDS = 2000, 8
 
 
 def main() -> None:
@@ -39,29 +37,15 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         study = Path(scratch, "study")
         rows = copy_out(real_runs(Path(scratch)), study, options.tasks, options.seeds, options.folders)
-        began = time.perf_counter()
-        command = [Path(sys.executable).with_name("hpobench"), "report", study]
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        wall_s = time.perf_counter() - began
-    if status:
-        sys.exit("hpobench report failed.")
-    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    print(
-        f"{options.tasks * options.seeds * len(METHODS):,} runs, {rows:,} trace rows: {wall_s:.1f} s, "
-        f"{usage.ru_utime + usage.ru_stime:.1f} s of CPU, {peak_bytes / 1e9:.2f} GB"
-    )
+        cost = measured([Path(sys.executable).with_name("hpobench"), "report", study])
+    runs = options.tasks * options.seeds * len(METHODS)
+    print(f"{runs:,} runs, {rows:,} trace rows: {cost.seconds:.1f} s, {cost.megabytes:,.0f} MB")
 
 
 def real_runs(folder: Path) -> list[StoredRun]:
-    generator = np.random.default_rng(0)
-    names = [f"x{axis}" for axis in range(AXES)]
-    table = pd.DataFrame(generator.random((ROWS, AXES)), columns=names)
-    table = table.merge(pd.DataFrame({"step": range(1, STEPS + 1)}), how="cross")
-    floor = ((table[names] - 0.3) ** 2).sum(axis=1)
-    table["loss"] = floor + table["step"] ** -0.5 + 0.02 * generator.random(len(table))
+    table, space = made_up_table(ROWS, np.random.default_rng(0))
     table.assign(task="made-up").to_parquet(folder / "table.parquet")
-    (folder / "space.yaml").write_text(yaml.dump({n: {"type": "float", "low": 0, "high": 1} for n in names}))
+    (folder / "space.yaml").write_text(yaml.dump(space))
     study = {"set": {"task": "table", "task.path": str(folder)}, "vary": {"method": METHODS}}
     (folder / "real.yaml").write_text(yaml.dump(study | {"seeds": REAL_SEEDS, "jobs": 1}))
     return hpobench.study(folder / "real.yaml", folder / "real")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from experiments.page import Page, not_run, study_figure, table
 from hpobench.analysis.comparison import Comparison
-from hpobench.analysis.findings import Findings
+from hpobench.analysis.significance import Tests, final_loss_score
 from hpobench.analysis.speed_up import speed_ups
 from hpobench.analysis.table import Cell, markdown_text
 
@@ -30,7 +30,7 @@ def _speed_ups(comparison: Comparison) -> str:
     rivals = [method for method in comparison.methods if method not in forms]
     if not rivals:
         forms, rivals = [OURS], [form for form in forms if form != OURS]
-    tests = Findings(comparison).final_tests
+    tests = Tests.on(comparison, final_loss_score(comparison), control=OURS)
     rows: list[list[Cell]] = []
     for rival in rivals:
         over = speed_ups(comparison, rival)

@@ -1,4 +1,4 @@
-# TNP's shape. Each variant needs a pre-training of its own, so all get a short one.
+# The three forms of TNP's attention. Each needs a pre-training of its own, so all get a short one.
 set:
   task: table
   task.path: tables/svm
@@ -14,9 +14,6 @@ vary:
     - tnp
     - {label: rescaled, name: tnp, attention: rescaled}
     - {label: literal, name: tnp, attention: literal}
-    - {label: width 32, name: tnp, width: 32}
-    - {label: width 128, name: tnp, width: 128}
-    - {label: 5 neighbours, name: tnp, neighbours: 5}
   # Every fifth task.
   task.name:
     [abalone, bands, cod-rna, ecoli, kr-vs-k, monk-2, saheart, spambase, twonorm, winequality-red]

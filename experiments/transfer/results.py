@@ -35,7 +35,7 @@ def blocks(page: Page) -> dict[str, str]:
         "studies": table(["study", "state"], [[f"transfer-{name}", read[name][1]] for name in STUDIES]),
         "targets": _targets(found),
     }
-    for name in (name for name in STUDIES if name != "long" and not name.endswith("-baselines")):
+    for name in (name for name in STUDIES if not name.endswith("-baselines")):
         comparison, baselines = found[name], found.get(f"{name}-baselines")
         if comparison is None:
             made[name] = page.figure(f"transfer-{name}", None) + not_run(f"transfer-{name}")
@@ -97,16 +97,12 @@ def _gap(differences: np.ndarray) -> str:
 
 def _targets(found: dict[str, Comparison | None]) -> str:
     rows: list[list[Cell]] = []
-    longer = {_key(task): task for task in found["long"].tasks} if found["long"] else {}
     for name in TABLES:
         comparison = found[name]
         if not comparison or len(comparison.tasks) < 2 or {"tnp", "gp", "rgpe_taf"} - {*comparison.methods}:
             continue
         tnp, gp, taf = (_distances(comparison.tasks, method) for method in ("tnp", "gp", "rgpe_taf"))
         early, later, goal = tnp[:, EARLY - 1], gp[:, 2 * EARLY - 1], tnp[:, EARLY - 1].mean()
-        if gp[:, -1].mean() > goal and all(_key(task) in longer for task in comparison.tasks):
-            further = _distances([longer[_key(task)] for task in comparison.tasks], "gp")
-            gp = np.hstack([gp, further[:, gp.shape[1] :]])
         reached = np.flatnonzero(gp.mean(axis=0) <= goal)
         factor = f"{(reached[0] + 1) / EARLY:.1f}" if len(reached) else f"over {gp.shape[1] / EARLY:g}"
         against_taf = [_gap(tnp[:, trial] - taf[:, trial]) for trial in (EARLY - 1, -1)]

@@ -12,7 +12,7 @@ vary:
   method:
     - tnp
     - {label: batch 4, name: tnp, batch_size: 4}
-    - {label: batch 64, name: tnp, batch_size: 64}
+    - {label: batch 16, name: tnp, batch_size: 16}
     - {label: rate 1e-4, name: tnp, learning_rate: 1e-4}
     - {label: rate 1e-2, name: tnp, learning_rate: 1e-2}
     - {label: meta rate 0.01, name: tnp, meta_rate: 0.01}

@@ -109,9 +109,12 @@ def test_a_fork_is_the_leader_at_a_lower_rate():
 
 
 def test_the_schedule_of_a_winning_fork_repeats_its_loss(tmp_path):
+    # One window a step at a high rate leaves much noise for a fork to take out.
     keys = {"task": "pydocs", "budget": "smoke", "budget.max_steps": 200, "budget.eval_every": 20}
-    search_keys = {"budget.time_s": 3, "budget.workers": 2, "space.lr.low": 0.003, "method.random_trials": 4}
-    run = hpobench.run(keys | search_keys, method="thaw", backend="sim", out=tmp_path / "run")
+    keys |= {"budget.model.batch_size": 1, "budget.eval_chars": 2048}
+    (tmp_path / "space.yaml").write_text("lr: {type: float, low: 0.01, high: 0.1, log: true}")
+    searching = {"space": tmp_path / "space.yaml", "budget.time_s": 1.5, "budget.workers": 1}
+    run = hpobench.run(keys | searching, method="thaw", backend="sim", out=tmp_path / "run")
     schedule = run.path / "schedule.json"
     assert len(json.loads(schedule.read_text())["schedule"]) == 2
     again = hpobench.train(keys, schedule=schedule, out=tmp_path / "again")
