@@ -67,8 +67,8 @@ DOORS = {
     ),
     "hpobench.train": Door(
         "200 steps",
-        _PYTHON
-        + "hpobench.train({'budget.max_steps': {200}, 'budget.eval_every': 40}, task='pydocs', budget='smoke')",
+        _PYTHON + "hpobench.train({'budget.max_steps': {200}, 'budget.eval_every': 40}, "
+        "task='pydocs', budget='smoke')",
     ),
     "hpobench.study": Door("60 finished runs", _PYTHON + "hpobench.study('study.yaml', 'study')"),
     "hpobench.report": Door("60 runs", _PYTHON + "hpobench.report('study')"),
@@ -131,9 +131,8 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10_000))
     options = parser.parse_args()
     gaps = {}
-    print(
-        f"Seed {options.seed}\n\n| door | usual input | s | MB | ten times: s | MB |\n|---|---|--:|--:|--:|--:|"
-    )
+    print(f"Seed {options.seed}\n")
+    print("| door | usual input | s | MB | ten times: s | MB |\n|---|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
         for scale in SCALES:
             Path(scratch, str(scale)).mkdir()

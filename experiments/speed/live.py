@@ -79,9 +79,8 @@ def start_up(folder: Path) -> None:
             subprocess.run(command, env=environment, capture_output=True, check=True)
             seconds[name].append(float(note.read_text().split()[0]) - began)
     for name, times in seconds.items():
-        print(
-            f"{name:<10}{statistics.median(times):.1f} s to the first step ({min(times):.1f} to {max(times):.1f})"
-        )
+        spread = f"{min(times):.1f} to {max(times):.1f}"
+        print(f"{name:<10}{statistics.median(times):.1f} s to the first step ({spread})")
 
 
 def overhead(seconds: float, folder: Path) -> None:

@@ -104,18 +104,15 @@ def main() -> None:
 
 def report(outcomes: dict[str, list[Outcome]], budget_s: float) -> None:
     target = np.median([np.nanmin(run.losses) for run in outcomes[STOCK]])
-    print(
-        f"| runner | seeds | steps (target {TARGET_STEPS}) | speed-up (target {TARGET_SPEED_UP}) | final loss |"
-    )
-    print("|---|--:|--:|--:|--:|")
+    print(f"Targets: {TARGET_STEPS}x the steps, and with thaw a speed-up of {TARGET_SPEED_UP}.\n")
+    print("| runner | seeds | steps | speed-up | final loss |\n|---|--:|--:|--:|--:|")
     for name, runs in outcomes.items():
         sides = runs, outcomes[STOCK][: len(runs)]
         steps, stock_steps = (sum(len(run.losses) for run in side) for side in sides)
         spent, stock_spent = (sum(run.seconds_to(target, budget_s) for run in side) for side in sides)
         final = np.mean([np.nanmin(run.losses) for run in runs])
-        print(
-            f"| {name} | {len(runs)} | {steps / stock_steps:.2f}x | {stock_spent / spent:.2f}x | {final:.3f} |"
-        )
+        ratios = f"{steps / stock_steps:.2f}x | {stock_spent / spent:.2f}x"
+        print(f"| {name} | {len(runs)} | {ratios} | {final:.3f} |")
 
 
 if __name__ == "__main__":

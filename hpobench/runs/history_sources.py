@@ -99,7 +99,7 @@ def _from_table(source: str, space: Space) -> Iterator[Origin]:
 
 def _from_runs(folder: Path, space: Space) -> Iterator[Origin]:
     """Searches of the same data with trainings of the same length make one task."""
-    trials = defaultdict(list)
+    trials: dict[tuple[Any, ...], list[tuple[Params, float]]] = defaultdict(list)
     for run in find_runs(folder):
         try:
             # A study's runs that haven't begun have no config, and a single training has no method.

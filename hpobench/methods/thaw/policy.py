@@ -48,7 +48,7 @@ class _Options(NamedTuple):
     rough_spreads: np.ndarray
 
     def take(self, rows: np.ndarray) -> "_Options":
-        return _Options(self.places.take(rows), *(column[rows] for column in self[1:]))  # type: ignore[index,arg-type]
+        return _Options(self.places.take(rows), *(column[rows] for column in self[1:]))
 
 
 class Policy:

@@ -122,9 +122,8 @@ def read_detailed(folder: Path, position: int, space: Space) -> tuple[Curves, pa
         later = _read_journal(journal_file(folder, position))
         curves, details = _read_parquet(path, space)
         if later:
-            earlier = zip(
-                curves.rows(), details.to_pylist() if details.num_columns else [{}] * len(curves), strict=True
-            )
+            extras: list[Details] = details.to_pylist() if details.num_columns else [{}] * len(curves)
+            earlier = zip(curves.rows(), extras, strict=True)
             by_trial = {row.trial: (row, more) for row, more in (*earlier, *later)}
             ordered = [by_trial[trial] for trial in sorted(by_trial)]
             curves = Curves.from_rows(space, [row for row, _ in ordered])
