@@ -13,6 +13,8 @@ from hpobench.core.errors import InputError
 from hpobench.core.plugins import build
 from hpobench.methods.context import LOSS, Context
 
+Action = Literal["pruned", "promoted", "model_picks", "exploits"]
+
 
 class MethodSpec(BaseModel):
     """Any other key is a setting, which `searcher` and `scheduler` take by interpolation."""
@@ -23,7 +25,9 @@ class MethodSpec(BaseModel):
     summary: str = ""
     searcher: dict[str, Any] = {"_target_": "hpobench.methods.random_search.RandomSearcher"}
     scheduler: dict[str, Any] = {"_target_": "hpobench.methods.fifo.Fifo"}
-    acts: list[Literal["pruned", "promoted", "model_picks", "exploits"]] = []
+    acts: list[Action] = []
+    # Actions that only some tasks allow, so a run without them is not flagged.
+    may_act: list[Action] = []
     needs: list[Literal["checkpoints", "mutation"]] = []
     # Whether workers may wait for each other at barriers.
     synchronous: bool = False

@@ -95,7 +95,7 @@ def test_blocks_say_what_is_missing_or_out_of_date(tmp_path, stored):
     assert "| usable | 42 (87.5%) |" in blocks["meta-collection"]
     assert blocks["meta-prediction"] == "`prediction` has not been run.\n"
     assert blocks["meta-halving"].startswith("**The meta-dataset has changed")
-    assert "![halving](../figures/meta-halving.png)" in blocks["meta-halving"]
+    assert "![meta-halving](../figures/meta-halving.png)" in blocks["meta-halving"]
     assert {path.name for path in (tmp_path / "figures").iterdir()} == {
         "meta-halving.png",
         "meta-halving.pdf",

@@ -12,7 +12,9 @@ from tests.methods.toy import LIGHT, METHODS, Run, light_overrides
 # BOHB has a model of 11 dimensions after 24 results at one rung, and CMA-ES after a generation of 11.
 _SETTINGS = {"bohb": {"budget.max_trials": 50, "budget.max_steps": 4}, "cmaes": {"budget.max_trials": 22}}
 # These pick from their fourth trial on.
-_SETTINGS |= {method: {"budget.max_trials": 8, "budget.max_steps": 2} for method in LIGHT}
+_SETTINGS |= {
+    method: {"budget.max_trials": 8, "budget.max_steps": 2} for method in LIGHT.keys() - {"cqr_asha"}
+}
 
 
 def gpt_run(method, backend, workers):

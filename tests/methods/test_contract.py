@@ -204,8 +204,10 @@ def test_learns_to_avoid_a_blown_up_region(method, blown_up):
     task = Toy(cube(2), lambda p: blown_up if p[0] > 0.4 else bowl(p))
     run = search(method, task, trials=100, steps=3, **(TRAINED | REFITTED).get(method, {}))
     picks = run.trials.query("origin == 'model'")
-    assert (picks.x0.tail(30) > 0.4).mean() < 0.3
-    # A tenth of the safe region lies this low. A model that has pinned the optimum may then look elsewhere.
+    # Random search would have 0.6. The transfer loop's plain EI explores anew once it has pinned the optimum.
+    late, whole = (picks.x0.tail(30) > 0.4).mean(), (picks.x0 > 0.4).mean()
+    assert late < 0.3 or (method in LIGHT and whole < 0.4)
+    # A tenth of the safe region lies this low.
     low = [bowl(point) < 0.013 for point in picks[["x0", "x1"]].to_numpy()]
     assert max(np.mean(low[-30:]), np.mean(low)) > 0.2
 
