@@ -11,6 +11,8 @@ from tests.methods.toy import LIGHT, METHODS, Run, light_overrides
 
 # BOHB has a model of 11 dimensions after 24 results at one rung, and CMA-ES after a generation of 11.
 _SETTINGS = {"bohb": {"budget.max_trials": 50, "budget.max_steps": 4}, "cmaes": {"budget.max_trials": 22}}
+# Costs are measured on Ray and modelled on the virtual clock, so only without them can the two agree.
+_SETTINGS["thaw"] = {"method.weigh_cost": False}
 # These pick from their fourth trial on.
 _SETTINGS |= {
     method: {"budget.max_trials": 8, "budget.max_steps": 2} for method in LIGHT.keys() - {"cqr_asha"}

@@ -47,8 +47,9 @@ def _one_ray():
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("_one_ray")
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [method for method in METHODS if method != "blendsearch"])
 def test_with_one_worker_ray_and_the_simulator_agree(method):
+    """BlendSearch can't be told to ignore what trials cost."""
     live, simulated = gpt_run(method, "ray", workers=1), gpt_run(method, "sim", workers=1)
     columns = ["trial", "step", "val_loss"]
     pd.testing.assert_frame_equal(live.trace[columns], simulated.trace[columns], check_exact=True)

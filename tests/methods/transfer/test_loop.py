@@ -100,7 +100,9 @@ def test_a_misleading_history_leaves_it_no_worse_than_random_search(method):
         )
         return np.mean([run.best_height for run in runs])
 
-    assert mean_best(method, history=misleading, **CAPABLE.get(method, {})) < mean_best("random")
+    # A kernel that is fitted only to the first few, clustered results would crawl away from them.
+    settings = CAPABLE.get(method, {"refit_growth": 1.05})
+    assert mean_best(method, history=misleading, **settings) < mean_best("random")
 
 
 def test_smac_draws_every_second_trial_at_random():
