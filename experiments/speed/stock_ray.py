@@ -16,7 +16,7 @@ REDUCTION_FACTOR = 3
 
 
 class Result(NamedTuple):
-    # From the moment that every worker has reported, so start-up costs Ray nothing.
+    # From the moment that every worker has begun its first step, so start-up costs Ray nothing.
     clock_s: float
     loss: float
     busy_s: float
@@ -34,7 +34,7 @@ def stock_search(
 ) -> list[Result]:
     """`build(params)` gives a trial's step. `tuned` reuses actors, and has no loggers and a short queue."""
     results: list[Result] = []
-    processes: set[int] = set()
+    first_steps: dict[int, float] = {}
     warm_at: list[float] = []
 
     class Trainable(tune.Trainable):
@@ -52,9 +52,9 @@ def stock_search(
     class Clock(tune.Stopper):
         def __call__(self, trial_id: str, result: dict[str, Any]) -> bool:
             results.append(Result(time.perf_counter(), result["loss"], result["busy_s"]))
-            processes.add(result["pid"])
-            if len(processes) >= workers and not warm_at:
-                warm_at.append(results[-1].clock_s)
+            first_steps.setdefault(result["pid"], results[-1].clock_s - result["busy_s"])
+            if len(first_steps) >= workers and not warm_at:
+                warm_at.append(max(first_steps.values()))
             return False
 
         def stop_all(self) -> bool:
