@@ -5,7 +5,6 @@ vary:
     - thaw
     - {label: leader may pause, name: thaw, keep_leader: false}
     - {label: no limit on probes, name: thaw, probe_share: 1}
-    - {label: no cost model, name: thaw, weigh_cost: false}
   task.name:
     [APSFailure, KDDCup09_appetency, albert, christine, credit-g, higgs, kc1, numerai28.6, sylvine]
 seeds: 3
