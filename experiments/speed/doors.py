@@ -7,14 +7,12 @@ missed: a door's own, or that neither time nor memory grows faster than the job.
 """
 
 import argparse
-import os
 import re
 import secrets
 import shlex
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -80,6 +78,14 @@ DOORS = {
     "pack": Door("60 runs", "pack study"),
 }
 
+# In a small process, since a child's peak memory starts from that of its parent.
+_MEASURE = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
+
 _OWN_MODEL = """
 class Own:
     def __init__(self, params, seed):
@@ -98,12 +104,10 @@ class Cost(NamedTuple):
 
 def measured(command: list[str | Path], folder: Path | None = None) -> Cost:
     """Wall time, and the peak memory of the largest process."""
-    began = time.perf_counter()
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    done = subprocess.run([sys.executable, "-c", _MEASURE, *command], cwd=folder, stdout=subprocess.PIPE)
+    if done.returncode:
         sys.exit(f"{shlex.join(map(str, command))} failed.")
-    return Cost(time.perf_counter() - began, usage.ru_maxrss / 1024)
+    return Cost(*map(float, done.stdout.split()))
 
 
 def draw_inputs(folder: Path, scale: int, random: np.random.Generator) -> None:

@@ -1,7 +1,6 @@
 """A task that imports torch and notes when it is built. As a script, a bare Ray Tune search of it."""
 
 import os
-import sys
 import time
 from pathlib import Path
 from typing import Any
@@ -27,7 +26,7 @@ if __name__ == "__main__":
     stock_search(
         lambda params: FirstStep(params, 0).step,
         lambda: {"x": 0.5},
-        workers=int(sys.argv[1]),
+        workers=1,
         evaluations=3,
         seconds=0.1,
         tuned=True,

@@ -67,9 +67,9 @@ def custom_task(target: str, folder: Path) -> list[str]:
 
 
 def start_up(folder: Path) -> None:
-    """From the command to the first step of a task that imports torch, on two workers."""
-    ours = [HPOBENCH, "run", *custom_task("first_step.py:FirstStep", folder), "budget.workers=2"]
-    bare = [sys.executable, "-m", "experiments.speed.first_step", "2"]
+    """From the command to the first step of a task that imports torch, on one worker."""
+    ours = [HPOBENCH, "run", *custom_task("first_step.py:FirstStep", folder), "budget.workers=1"]
+    bare = [sys.executable, "-m", "experiments.speed.first_step"]
     seconds = defaultdict(list)
     for turn in range(START_UP_TURNS):
         commands = {"hpobench": [*ours, "budget.max_trials=2", f"out={folder}/{turn}"], "Ray Tune": bare}
