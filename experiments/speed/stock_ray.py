@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -36,10 +37,16 @@ def stock_search(
     results: list[Result] = []
     first_steps: dict[int, float] = {}
     warm_at: list[float] = []
+    folder.mkdir(exist_ok=True)
+    started = tempfile.mkdtemp(dir=folder)
 
     class Trainable(tune.Trainable):
         def setup(self, config: dict[str, Any]) -> None:
             self.advance = build(config["params"])
+            # Tune drops an actor that is still starting when another comes free, and may never fill up.
+            Path(started, str(os.getpid())).touch()
+            while len(os.listdir(started)) < workers:
+                time.sleep(0.01)
 
         def reset_config(self, new_config: dict[str, Any]) -> bool:
             self.setup(new_config)
