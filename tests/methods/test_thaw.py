@@ -114,8 +114,15 @@ def test_the_schedule_of_a_winning_fork_repeats_its_loss(tmp_path):
     keys |= {"budget.model.batch_size": 1, "budget.eval_chars": 2048}
     (tmp_path / "space.yaml").write_text("lr: {type: float, low: 0.01, high: 0.1, log: true}")
     searching = {"space": tmp_path / "space.yaml", "budget.time_s": 1.5, "budget.workers": 1}
-    run = hpobench.run(keys | searching, method="thaw", backend="sim", out=tmp_path / "run")
-    schedule = run.path / "schedule.json"
-    assert len(json.loads(schedule.read_text())["schedule"]) == 2
-    again = hpobench.train(keys, schedule=schedule, out=tmp_path / "again")
+    # Whether a fork wins a given search turns on the CPU's last bits.
+    for seed in range(10):
+        run = hpobench.run(
+            keys | searching, method="thaw", backend="sim", seed=seed, out=tmp_path / str(seed)
+        )
+        schedule = run.path / "schedule.json"
+        if schedule.exists() and len(json.loads(schedule.read_text())["schedule"]) == 2:
+            break
+    else:
+        pytest.fail("No fork won.")
+    again = hpobench.train(keys, schedule=schedule, seed=seed, out=tmp_path / "again")
     assert again.trace.set_index("step").val_loss[run.best["step"]] == run.best["val_loss"]
