@@ -14,6 +14,7 @@ import torch
 from experiments.speed.plain_gpt import PlainGPT
 from hpobench.tasks.gpt import trainer as trainer_module
 from hpobench.tasks.gpt.corpus import Corpus
+from hpobench.tasks.gpt.cpu_runtime import has_native_bf16
 from hpobench.tasks.gpt.settings import TrainerSettings
 from hpobench.tasks.gpt.trainer import Trainer, resolve_precision
 
@@ -191,5 +192,6 @@ for params in SCALES["laptop"].draw(400, seed=0):
     print(next(line for line in open("/proc/self/status") if line.startswith("VmRSS")).split()[1])
 """
     megabytes = [int(line) / 1024 for line in run_python(code, None).split()]
-    assert megabytes[-1] - megabytes[100] < 60
+    # Freed buffers stay with the allocator, and are twice as large in fp32.
+    assert megabytes[-1] - megabytes[100] < (60 if has_native_bf16() else 120)
     assert max(megabytes) < 1000
