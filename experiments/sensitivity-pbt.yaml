@@ -1,5 +1,5 @@
 # Nine settings of PBT with real training: about 2 core-hours. The first is the default.
-set: {backend: sim, task: shakespeare, task.device: cpu, space: small, budget: laptop, budget.workers: 4}
+set: {backend: sim, task: shakespeare, task.device: cpu, space: small, budget: laptop, budget.workers: 4, cost: cpu_fp32}
 vary:
   method:
     - pbt
