@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from hpobench.core.collector import collector_paused
 from hpobench.core.errors import InputError, RunError
 from hpobench.core.run_folder import claim_run_folder
 from hpobench.core.schema import PLOT_FILE
@@ -50,7 +51,8 @@ def study(
 
 def report(*folders: PathLike, out: PathLike | None = None, baseline: str | None = None) -> "Report":
     """`hpobench report`. The result has the `page`'s path and the `verdict`'s text."""
-    from hpobench.analysis.report import make_report
+    with collector_paused():
+        from hpobench.analysis.report import make_report
 
     paths = [Path(folder).expanduser() for folder in folders]
     return make_report(paths, Path(out).expanduser() if out else None, baseline)
@@ -83,13 +85,15 @@ def execute_and_plot(plan: "Plan", out: Path, watcher: "Watcher | None" = None) 
 
 
 def _single(command: str, keys: Mapping[str, Any], config_dir: PathLike | None) -> "StoredRun":
-    from hpobench.runs.config import flatten
-    from hpobench.runs.single import planned
+    with collector_paused():
+        from hpobench.runs.config import flatten
+        from hpobench.runs.single import planned
 
     with planned(command, flatten(keys), _folders(config_dir)) as (plan, out):
         return execute_and_plot(plan, out)
 
 
+@collector_paused()
 def _plot(out: Path) -> "StoredRun":
     from hpobench.analysis.trace_plot import draw_trace
     from hpobench.core.stored import StoredRun

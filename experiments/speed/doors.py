@@ -9,8 +9,6 @@ missed: a door's own, or that neither time nor memory grows faster than the job.
 import argparse
 import re
 import secrets
-import shlex
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -21,6 +19,7 @@ import pandas as pd
 import yaml
 
 from experiments.speed.made_up import made_up_table
+from experiments.speed.processes import HPOBENCH, measured
 
 SCALES = (1, 10)
 
@@ -78,13 +77,6 @@ DOORS = {
     "pack": Door("60 runs", "pack study"),
 }
 
-# In a small process, since a child's peak memory starts from that of its parent.
-_MEASURE = """
-import resource, subprocess, sys, time
-began = time.perf_counter()
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
-"""
 
 _OWN_MODEL = """
 class Own:
@@ -95,19 +87,6 @@ class Own:
         self.steps += 1
         return self.floor + 1 / self.steps
 """
-
-
-class Cost(NamedTuple):
-    seconds: float
-    megabytes: float
-
-
-def measured(command: list[str | Path], folder: Path | None = None) -> Cost:
-    """Wall time, and the peak memory of the largest process."""
-    done = subprocess.run([sys.executable, "-c", _MEASURE, *command], cwd=folder, stdout=subprocess.PIPE)
-    if done.returncode:
-        sys.exit(f"{shlex.join(map(str, command))} failed.")
-    return Cost(*map(float, done.stdout.split()))
 
 
 def draw_inputs(folder: Path, scale: int, random: np.random.Generator) -> None:
@@ -126,7 +105,7 @@ def command_for(door: Door, scale: int) -> list[str | Path]:
     call = re.sub(r"\{(\d+)\}", lambda number: str(int(number[1]) * scale), door.call)
     if call.startswith(_PYTHON):
         return [sys.executable, "-c", call]
-    return [Path(sys.executable).with_name("hpobench"), *call.split()]
+    return [HPOBENCH, *call.split()]
 
 
 def main() -> None:
@@ -144,13 +123,15 @@ def main() -> None:
         for name in options.names or DOORS:
             door = DOORS[name]
             scales = SCALES if door.size else SCALES[:1]
-            costs = [measured(command_for(door, scale), Path(scratch, str(scale))) for scale in scales]
+            costs = [measured(*command_for(door, n), folder=Path(scratch, str(n))) for n in scales]
             cells = [f"{cost.seconds:.2f} | {cost.megabytes:,.0f}" for cost in costs]
             print(f"| `{name}` | {door.size} | {' | '.join([*cells, '|'][:2])} |", flush=True)
             if door.target_s:
                 gaps[f"{name}: {door.target_s:g} s"] = costs[0].seconds / door.target_s
             if door.size:
-                gaps[f"{name}: growth"] = max(np.divide(costs[1], costs[0])) / SCALES[1]
+                usual, large = costs
+                growth = max(large.seconds / usual.seconds, large.megabytes / usual.megabytes)
+                gaps[f"{name}: growth"] = growth / SCALES[1]
     print("\nAs a multiple of the target, the worst first:")
     for name in sorted(gaps, key=gaps.__getitem__, reverse=True)[:8]:
         print(f"  {gaps[name]:.2f}  {name}")

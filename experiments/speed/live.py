@@ -22,10 +22,10 @@ from typing import Any
 
 from ray import cloudpickle
 
-from experiments.speed import sleeper
+from experiments.speed import first_step, sleeper
+from experiments.speed.processes import HPOBENCH
 from experiments.speed.stock_ray import stock_search
 
-HPOBENCH = str(Path(sys.executable).with_name("hpobench"))
 WORKERS, MAX_STEPS, START_UP_TURNS = 4, 27, 3
 USUAL_METHODS = ("random", "asha", "bayesopt_asha", "tpe_asha", "pbt", "bohb", "thaw")
 TARGETS = {"overhead": 0.955, "asha": 0.93, "random": 0.93, "asynchronous": 0.9, "exit_s": 5}
@@ -75,7 +75,7 @@ def start_up(folder: Path) -> None:
         commands = {"hpobench": [*ours, "budget.max_trials=2", f"out={folder}/{turn}"], "Ray Tune": bare}
         for name, command in commands.items():
             note, began = folder / f"{name}-{turn}", time.time()
-            environment = os.environ | {"HPOBENCH_FIRST_STEP": str(note)}
+            environment = os.environ | {first_step.NOTE: str(note)}
             subprocess.run(command, env=environment, capture_output=True, check=True)
             seconds[name].append(float(note.read_text().split()[0]) - began)
     for name, times in seconds.items():

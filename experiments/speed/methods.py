@@ -26,7 +26,8 @@ from hpobench.core.budget import Budget
 from hpobench.core.prior import Prior
 from hpobench.core.space import Params, Space
 from hpobench.methods.context import DIVERGED, LOSS, Context
-from hpobench.methods.method import Method, MethodSpec
+from hpobench.methods.method import Method
+from hpobench.methods.spec import MethodSpec
 from hpobench.runs.config import Composer
 
 Function = Callable[[np.ndarray], float]

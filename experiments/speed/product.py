@@ -21,6 +21,7 @@ from ray import cloudpickle
 import hpobench
 from experiments.speed import plain_gpt
 from experiments.speed.stock_ray import stock_search
+from hpobench.analysis.best_so_far import BestSoFar
 from hpobench.runs.planner import Planner
 from hpobench.tasks.gpt.validation import UNSCORED, validation_batches
 
@@ -34,7 +35,7 @@ class Outcome(NamedTuple):
     losses: np.ndarray
 
     def seconds_to(self, target: float, budget_s: float) -> float:
-        return max(0.0, self.clock_s[self.losses <= target].min(initial=budget_s))
+        return float(BestSoFar.of(self.clock_s, self.losses).spent_to_reach(target).clip(0, budget_s))
 
 
 def ours(method: str, keys: dict[str, Any], folder: Path) -> Outcome:

@@ -1,6 +1,6 @@
-"""How fast tables replay, beside Syne Tune's simulator. Needs the `bench` extra.
+"""How fast tables replay, beside Syne Tune's simulator. Needs the `rivals` extra.
 
-    python experiments/speed/replay.py TABLES/lcbench --task adult [--parts scaling opening methods versus]
+    python -m experiments.speed.replay TABLES/lcbench --task adult [--parts scaling opening methods versus]
 
 Every figure is CPU time, children included, of a process with one job, so other work on the machine
 matters little. Ours is the whole of `hpobench study`, from start-up to the last trace on disk.
@@ -15,40 +15,25 @@ import json
 import logging
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from experiments.speed.processes import HPOBENCH, Cost, measured
 from hpobench.cli.main import main as hpobench_main
 from hpobench.core.stored import find_runs
 from hpobench.tasks.table.curves import Curves
 from hpobench.tasks.table.store import open_table
 
-HPOBENCH = str(Path(sys.executable).with_name("hpobench"))
 WORKERS = 4
 TRAININGS = 20
 MODEL_BASED = ("bayesopt", "bayesopt_asha", "bohb", "tpe", "tpe_asha", "cmaes", "pso")
 # Simulated seconds between Syne Tune's polls. A step of an untimed table takes 1.
 SLEEP_TIMES = (0.1, 1, 5, 10, 25, 50)
-
-
-class Usage(NamedTuple):
-    cpu_s: float
-    peak_mb: float
-
-
-def measure(*command: str) -> Usage:
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise SystemExit(f"{' '.join(command)} failed")
-    return Usage(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
 def study_words(settings: dict[str, Any], seeds: int, folder: str) -> list[str]:
@@ -66,10 +51,10 @@ def warm_study_s(settings: dict[str, Any], seeds: int) -> float:
         return time.process_time() - began
 
 
-def study(settings: dict[str, Any], seeds: int) -> tuple[Usage, list[dict[str, Any]], int]:
+def study(settings: dict[str, Any], seeds: int) -> tuple[Cost, list[dict[str, Any]], int]:
     """Its usage, each run's run.json, and how many files and folders it left."""
     with tempfile.TemporaryDirectory() as folder:
-        usage, out = measure(HPOBENCH, *study_words(settings, seeds, folder)), Path(folder, "out")
+        usage, out = measured(HPOBENCH, *study_words(settings, seeds, folder)), Path(folder, "out")
         return usage, [run.record for run in find_runs(out)], len(list(out.rglob("*")))
 
 
@@ -170,7 +155,7 @@ def scaling(table: dict[str, Any], options: argparse.Namespace) -> None:
         print(
             f"{len(records):,} runs: {1000 * usage.cpu_s / runs:.2f} ms a run, "
             f"{1000 * warm_study_s(settings, runs) / runs:.2f} ms without the imports, "
-            f"peak {usage.peak_mb:.0f} MB, {files} files and folders"
+            f"peak {usage.megabytes:.0f} MB, {files} files and folders"
         )
 
 
@@ -192,9 +177,9 @@ def opening(table: dict[str, Any], options: argparse.Namespace) -> None:
     )
     opened, ran = [], []
     for _ in range(options.repeats):
-        opened.append(measure(sys.executable, "-c", code, options.table, options.task).cpu_s)
+        opened.append(measured(sys.executable, "-c", code, options.table, options.task).cpu_s)
         with tempfile.TemporaryDirectory() as out:
-            ran.append(measure(HPOBENCH, "run", *(f"{k}={v}" for k, v in table.items()), f"out={out}").cpu_s)
+            ran.append(measured(HPOBENCH, "run", *(f"{k}={v}" for k, v in table.items()), f"out={out}").cpu_s)
     print(f"Opening the table and reading one task, in a new process: {spread(opened, '.2f')} s")
     print(f"`hpobench run`, with its figure: {spread(ran, '.2f')} s")
 
@@ -204,7 +189,6 @@ def spread(values: list[float], form: str = ",.0f") -> str:
 
 
 def main() -> None:
-    # Scaling first, since a child's peak memory is never below what this process had when it began.
     parts = {part.__name__: part for part in (scaling, opening, methods, versus)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter

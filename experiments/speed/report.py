@@ -7,7 +7,6 @@ The command runs in a process of its own, whose time and peak memory are measure
 import argparse
 import copy
 import itertools
-import sys
 import tempfile
 from pathlib import Path
 
@@ -15,8 +14,8 @@ import numpy as np
 import yaml
 
 import hpobench
-from experiments.speed.doors import measured
-from experiments.speed.made_up import made_up_table
+from experiments.speed.made_up import write_made_up_table
+from experiments.speed.processes import HPOBENCH, measured
 from hpobench.core import schema
 from hpobench.core.archive import gzipped, writing_archive
 from hpobench.core.files import to_json
@@ -37,15 +36,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         study = Path(scratch, "study")
         rows = copy_out(real_runs(Path(scratch)), study, options.tasks, options.seeds, options.folders)
-        cost = measured([Path(sys.executable).with_name("hpobench"), "report", study])
+        cost = measured(HPOBENCH, "report", study)
     runs = options.tasks * options.seeds * len(METHODS)
     print(f"{runs:,} runs, {rows:,} trace rows: {cost.seconds:.1f} s, {cost.megabytes:,.0f} MB")
 
 
 def real_runs(folder: Path) -> list[StoredRun]:
-    table, space = made_up_table(ROWS, np.random.default_rng(0))
-    table.assign(task="made-up").to_parquet(folder / "table.parquet")
-    (folder / "space.yaml").write_text(yaml.dump(space))
+    write_made_up_table(folder, ROWS, np.random.default_rng(0))
     study = {"set": {"task": "table", "task.path": str(folder)}, "vary": {"method": METHODS}}
     (folder / "real.yaml").write_text(yaml.dump(study | {"seeds": REAL_SEEDS, "jobs": 1}))
     return hpobench.study(folder / "real.yaml", folder / "real")

@@ -12,10 +12,9 @@ from typing import Any
 from unittest import mock
 
 import numpy as np
-import yaml
 
 import hpobench
-from experiments.speed.made_up import made_up_table
+from experiments.speed.made_up import write_made_up_table
 from hpobench.methods.thaw.policy import Choice, Policy
 
 TARGET_MS, TARGET_TRIALS = 20, 500
@@ -31,9 +30,7 @@ def main() -> None:
         return choice
 
     with tempfile.TemporaryDirectory() as scratch, mock.patch.object(Policy, "choose", timed):
-        table, space = made_up_table(5000, np.random.default_rng())
-        table.assign(task="made-up").to_parquet(Path(scratch, "table.parquet"))
-        Path(scratch, "space.yaml").write_text(yaml.dump(space))
+        write_made_up_table(Path(scratch), 5000, np.random.default_rng())
         keys = {"task.path": scratch, "budget.time_s": None, "budget.max_trials": max(SEEN)}
         hpobench.run(keys, task="table", method="thaw", out=Path(scratch, "run"))
     trials, milliseconds = np.transpose(decisions)

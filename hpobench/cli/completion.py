@@ -19,11 +19,12 @@ import yaml
 from hpobench.cli.arguments import parser_for
 from hpobench.cli.main import COMMANDS
 from hpobench.core import shipped
+from hpobench.core.schema import TASK_WIRING
+from hpobench.methods.spec import MethodSpec
 
 _CONFIGURED = ("run", "train")
 _WITH_ACTIONS = ("table", "meta")
-_NOT_SETTINGS = {"_target_", "kind", "summary", "searcher", "scheduler", "acts", "may_act", "needs"}
-_NOT_SETTINGS |= {"synchronous", "uses_history"}
+_NOT_SETTINGS = {*TASK_WIRING, *(f"method.{key}" for key in MethodSpec.model_fields if key != "under_asha")}
 
 
 def main(arguments: list[str]) -> None:
@@ -75,40 +76,36 @@ def _words(command: str, given: list[str], word: str) -> Iterator[str]:
 
 
 def _config_keys(command: str, given: list[str]) -> Iterator[str]:
-    chosen, content = dict(word.split("=", 1) for word in given if "=" in word), _read(shipped.CONF, command)
+    chosen = dict(word.split("=", 1) for word in given if "=" in word)
+    content = _read(shipped.CONF / f"{command}.yaml")
     for entry in content.pop("defaults")[:-1]:
         for group, default in entry.items():
             yield group
-            yield from _dotted(_option(shipped.CONF / group, chosen.get(group, default)), f"{group}.")
+            yield from _dotted(_option(group, chosen.get(group, default)), f"{group}.")
     yield from _dotted(content, "")
 
 
-def _option(folder: Path, name: str) -> dict[str, Any]:
-    content = _read(folder, name) if name in _names(folder) else {}
+def _option(group: str, name: str) -> dict[str, Any]:
+    content = _read(file) if (file := shipped.options(group).get(name)) else {}
     for parent in content.pop("defaults", []):
-        content = _option(folder, parent) | content if isinstance(parent, str) else content
+        content = _option(group, parent) | content if isinstance(parent, str) else content
     return content
 
 
 def _dotted(content: Mapping[str, Any], prefix: str) -> Iterator[str]:
     for key, value in content.items():
-        if key not in _NOT_SETTINGS:
+        if prefix + key not in _NOT_SETTINGS:
             yield from _dotted(value, f"{prefix}{key}.") if isinstance(value, dict) else [prefix + key]
 
 
 def _values(key: str, begun: str) -> list[str]:
-    if names := key.isidentifier() and _names(shipped.CONF / key):
+    if names := key.isidentifier() and list(shipped.options(key)):
         return names + (_paths(begun) if begun else [])
-    tables = [folder.name for folder in shipped.TABLES.glob("*/")]
-    return tables * (key in ("task.path", "history.source")) + _paths(begun)
+    return shipped.table_names() * (key in ("task.path", "history.source")) + _paths(begun)
 
 
-def _names(folder: Path) -> list[str]:
-    return [file.stem for file in folder.glob("*.yaml")]
-
-
-def _read(folder: Path, name: str) -> dict[str, Any]:
-    return yaml.safe_load((folder / f"{name}.yaml").read_bytes())
+def _read(file: Path) -> dict[str, Any]:
+    return yaml.safe_load(file.read_bytes())
 
 
 def _paths(begun: str) -> list[str]:

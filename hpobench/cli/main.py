@@ -1,5 +1,7 @@
 """The `hpobench` command: picks a command, and turns what goes wrong into a message and an exit code."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -48,6 +50,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
         print(version("hpobench"))
         return 0
+    # Otherwise Python spends a third of a second on a last search for garbage.
+    atexit.register(gc.freeze)
     try:
         return _dispatch(command, arguments)
     except KeyboardInterrupt as interruption:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from hpobench.cli.arguments import parse_overrides, parse_sweeps, parser_for
+from hpobench.core.collector import collector_paused
 
 
 def main_for(command: str, description: str, arguments: list[str]) -> None:
@@ -37,10 +38,11 @@ def _print_config(command: str, overrides: dict[str, Any], config_dirs: Sequence
 
 
 def _run(command: str, overrides: dict[str, Any], config_dirs: Sequence[Path]) -> None:
-    from hpobench.api import execute_and_plot
-    from hpobench.cli.live_view import live_view
-    from hpobench.cli.summary import print_heading, print_summary
-    from hpobench.runs.single import planned
+    with collector_paused():
+        from hpobench.api import execute_and_plot
+        from hpobench.cli.live_view import live_view
+        from hpobench.cli.summary import print_heading, print_summary
+        from hpobench.runs.single import planned
 
     with planned(command, overrides, config_dirs) as (plan, out):
         print_heading(plan, overrides)

@@ -17,6 +17,7 @@ import argparse
 import shlex
 
 from hpobench.cli.arguments import parse_overrides, parser_for, split_paths
+from hpobench.core import shipped
 from hpobench.core.errors import InputError, choices_hint, validating
 from hpobench.core.wording import counted
 
@@ -62,9 +63,7 @@ def _import(options: argparse.Namespace) -> None:
 
 
 def _list(options: argparse.Namespace) -> None:
-    from hpobench.tasks.table.store import shipped_names
-
-    if not (names := options.words or shipped_names()):
+    if not (names := options.words or shipped.table_names()):
         print("No table ships with this copy. Make one with `hpobench table record` or `import`.")
     for position, name in enumerate(names):
         if position:

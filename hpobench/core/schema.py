@@ -1,5 +1,7 @@
 """The names in stored runs and studies. docs/formats.md describes them."""
 
+from typing import Literal, get_args
+
 RUN_FORMAT = 1
 SCHEDULE_FORMAT = 1
 
@@ -23,9 +25,12 @@ TRIAL_COLUMNS = ("trial", "status", "origin", "steps", "best_val_loss")
 LINEAGE_COLUMNS = ("wallclock_s", "trial", "parent", "step")
 RESERVED_NAMES = frozenset((*TRACE_COLUMNS, *TRIAL_COLUMNS, *LINEAGE_COLUMNS, "task", "loss", "cost_s"))
 
-ACTIONS = ("pruned", "promoted", "model_picks", "exploits")
+Action = Literal["pruned", "promoted", "model_picks", "exploits"]
+ACTIONS: tuple[Action, ...] = get_args(Action)
 # A task's keys that say where its data lies, which changes no result. Its sha256 says what it holds.
 TASK_LOCATIONS = ("path", "target", "space", "url")
+# These follow from `task=`, so they are never offered as settings.
+TASK_WIRING = ("task._target_", "task.kind")
 
 STUDY_FORMAT = 1
 PACK_FORMAT = 1

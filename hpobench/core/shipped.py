@@ -8,3 +8,12 @@ _ROOT = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.pa
 CONF = _ROOT / "conf"
 TABLES = _ROOT / "results" / "tables"
 META = _ROOT / "results" / "meta"
+
+
+def options(group: str, folder: Path = CONF) -> dict[str, Path]:
+    """The file of each option that a config folder has for the group."""
+    return {file.stem: file for file in (folder / group).glob("*.yaml")}
+
+
+def table_names() -> list[str]:
+    return sorted(folder.name for folder in TABLES.glob("*/"))

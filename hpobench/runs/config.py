@@ -4,6 +4,7 @@ import copy
 import hashlib
 import json
 import os
+from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,8 @@ from yaml import YAMLError
 
 from hpobench.core.errors import InputError, choices_hint
 from hpobench.core.files import read_yaml
-from hpobench.core.shipped import CONF
+from hpobench.core.schema import TASK_WIRING
+from hpobench.core.shipped import CONF, options
 
 Overrides = Mapping[str, Any]
 
@@ -56,10 +58,8 @@ class Composer:
         self.default_choices = {group: option for entry in defaults[:-1] for group, option in entry.items()}
 
     def options(self, group: str) -> dict[str, Path]:
-        folders = [*reversed(self._config_dirs), CONF]
-        return dict(
-            sorted({f.stem: f for folder in folders for f in (folder / group).glob("*.yaml")}.items())
-        )
+        folders = [CONF, *self._config_dirs]
+        return dict(sorted(ChainMap(*(options(group, folder) for folder in folders)).items()))
 
     def choices(self, overrides: Overrides) -> dict[str, str]:
         return {group: str(overrides.get(group, default)) for group, default in self.default_choices.items()}
@@ -121,8 +121,8 @@ class Composer:
             name = "file_" + hashlib.sha256(repr(content).encode()).hexdigest()[:12]
             ConfigStore.instance().store(name, content, group)
             return name
-        if choice not in (options := self.options(group)):
-            raise InputError(f"There is no {group} named {choice!r}. {choices_hint(choice, options)}")
+        if choice not in (known := self.options(group)):
+            raise InputError(f"There is no {group} named {choice!r}. {choices_hint(choice, known)}")
         return choice
 
 
@@ -167,6 +167,6 @@ def _apply(config: DictConfig, key: str, value: Any) -> None:
 
 def _unknown_key(key: str, neighbours: list[str]) -> InputError:
     prefix = key[: key.rfind(".") + 1]
-    shown = [prefix + name for name in neighbours if name not in ("_target_", "kind")]
+    shown = [prefix + name for name in neighbours if prefix + name not in TASK_WIRING]
     hint = choices_hint(key, shown) if shown else "See `hpobench run --cfg` for the keys."
     return InputError(f"{key} is not a known key here. {hint}")

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hpobench.core import schema
+from hpobench.core import schema, shipped
 from hpobench.core.dimension import Dimension
 from hpobench.core.errors import InputError
 from hpobench.core.history import PastTask
@@ -20,7 +20,7 @@ from hpobench.core.stored import StoredRun, find_runs
 from hpobench.core.wording import listed
 from hpobench.tasks.table.curves import params_of
 from hpobench.tasks.table.layout import TaskEntry, holds_table
-from hpobench.tasks.table.store import open_table, shipped_names
+from hpobench.tasks.table.store import open_table
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class SourceReader:
         key = source, repr(space.to_dict())
         if key not in self._read:
             folder = Path(source).expanduser()
-            if holds_table(folder) or source in shipped_names():
+            if holds_table(folder) or source in shipped.table_names():
                 origins = _from_table(source, space)
             elif folder.is_dir():
                 origins = _from_runs(folder, space)

@@ -12,9 +12,10 @@ from hpobench.core.history import History
 from hpobench.core.ledger import Schedule
 from hpobench.core.schema import TASK_LOCATIONS
 from hpobench.core.task import Task
+from hpobench.methods.spec import MethodSpec
 
 if TYPE_CHECKING:
-    from hpobench.methods.method import Method, MethodSpec
+    from hpobench.methods.method import Method
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Plan:
     backend: BackendSettings
     keep_weights: bool
     # A search has a method, and a single training a schedule.
-    method: "MethodSpec | None"
+    method: MethodSpec | None
     schedule: Schedule = ()
     method_sha256: str = ""
     # All that the history's source offers. The seed draws from it, within the limits in the config.

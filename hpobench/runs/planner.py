@@ -11,11 +11,13 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool, TypeAdapter
 from hpobench.backends.hardware import Hardware, local_hardware
 from hpobench.backends.settings import BackendSettings, SimSettings
 from hpobench.core.budget import Amount, Budget
+from hpobench.core.collector import collector_paused
 from hpobench.core.errors import InputError, validating
 from hpobench.core.ledger import Schedule
 from hpobench.core.plugins import SourceClass, build
 from hpobench.core.seeds import OwnGlobalRandomness
 from hpobench.core.task import Task
+from hpobench.methods.spec import MethodSpec
 from hpobench.runs.config import Composer, Overrides, option_name
 from hpobench.runs.history import REMEDY, HistorySettings, read_history
 from hpobench.runs.history_sources import SourceReader
@@ -46,6 +48,7 @@ class Planner:
         """Every key that these overrides leave open, with its value."""
         return self.composer.compose(self._settle_choices(overrides, local_hardware())[0])
 
+    @collector_paused()
     def plan(self, overrides: Overrides) -> Plan:
         hardware = hardware_for(overrides)
         overrides, gpu = self._settle_choices(overrides, hardware)
@@ -196,8 +199,6 @@ def _check_backend_suits(task: Task, backend: BackendSettings, config: dict[str,
 
 
 def _with_method(plan: Plan, entries: dict[str, Any]) -> Plan:
-    from hpobench.methods.method import MethodSpec
-
     with validating("method."):
         spec = MethodSpec(**entries)
     task = plan.task

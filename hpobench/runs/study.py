@@ -1,6 +1,7 @@
 """Running a study: in parallel where that can't distort a clock, and losing no finished run."""
 
 import itertools
+from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing
 from functools import partial
@@ -102,21 +103,24 @@ def _one_at_a_time(runs: list[StudyRun], out: Path) -> Iterator[_Done]:
 
 
 class _ReplayBatches(Iterator[list[StudyRun]]):
-    """Runs of one method on one task, as many at a time as that method's last run suggests."""
+    """The next run, and as many of its later seeds as its method's last run suggests.
+
+    So slow methods go seed by seed, and only those that take no time run ahead.
+    """
 
     def __init__(self, runs: list[StudyRun]) -> None:
-        self.left = sorted(runs, key=lambda run: (id(run.plan.config), run.plan.seed), reverse=True)
+        self.left = OrderedDict((run.name, run) for run in runs)
+        self._seeds_of: dict[int, deque[StudyRun]] = defaultdict(deque)
+        for run in runs:
+            self._seeds_of[id(run.plan.config)].append(run)
         self._method_of = {run.name: repr(run.plan.method) for run in runs}
         self._seconds: dict[str, float] = {}
 
     def __next__(self) -> list[StudyRun]:
-        if not self.left:
-            raise StopIteration
-        batch = [self.left.pop()]
-        size = _BATCH_S / self._seconds.get(self._method_of[batch[0].name], _BATCH_S)
-        while self.left and len(batch) + 1 <= size and self.left[-1].plan.config is batch[0].plan.config:
-            batch.append(self.left.pop())
-        return batch
+        first = next(iter(self.left.values()))
+        seeds = self._seeds_of[id(first.plan.config)]
+        size = int(_BATCH_S / self._seconds.get(self._method_of[first.name], _BATCH_S))
+        return [self.left.pop(seeds.popleft().name) for _ in range(min(max(size, 1), len(seeds)))]
 
     def timed(self, finished: list[_Done]) -> list[_Done]:
         self._seconds[self._method_of[finished[-1].name]] = finished[-1].seconds

@@ -6,7 +6,7 @@ import yaml
 
 from experiments.figures import ROOT
 from experiments.results import STUDIES
-from hpobench.tasks.table.store import shipped_names
+from hpobench.core.shipped import table_names
 
 RUNS = {"main": 120, "paper": 120, "live": 20, "gpt-tables": 300, "lcbench": 900, "taskset": 300}
 RUNS |= {"sensitivity-pbt": 27}
@@ -25,7 +25,7 @@ def test_each_study_plans(cli, request, tmp_path, name):
         request.getfixturevalue("public_texts")
     elif "task.path" in study["set"]:
         os.symlink(request.getfixturevalue("public_tables"), tmp_path / "tables")
-    elif missing := set(study["vary"]["task.path"]) - set(shipped_names()):
+    elif missing := set(study["vary"]["task.path"]) - set(table_names()):
         pytest.skip(f"results/tables lacks {', '.join(sorted(missing))}")
     done = cli("study", ROOT / "experiments" / f"{name}.yaml", "--dry-run")
     assert done.returncode == 0, done.stderr

@@ -35,6 +35,7 @@ def after_tab(line, folder):
         ("hpobench run method=bayes", ["bayesopt", "bayesopt_asha"]),
         ("hpobench run -m method=random,th", ["random,thaw "]),
         ("hpobench run method=tpe_asha method.red", ["method.reduction_factor="]),
+        ("hpobench run method=bayesopt method.ki", ["method.kind="]),
         ("hpobench run task=table task.path=gpt-", ["gpt-large", "gpt-small"]),
         ("hpobench table i", ["import "]),
         ("hpobench study x.yaml --d", ["--dry-run "]),

@@ -18,7 +18,8 @@ from hpobench.core.run_folder import RunInMemory
 from hpobench.core.shipped import CONF
 from hpobench.core.space import Space
 from hpobench.core.task import Evaluation, Task
-from hpobench.methods.method import Method, MethodSpec
+from hpobench.methods.method import Method
+from hpobench.methods.spec import MethodSpec
 from hpobench.runs.config import Composer
 from hpobench.runs.execute import execute
 from hpobench.runs.plan import Plan

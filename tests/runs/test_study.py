@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 import hpobench
+from hpobench.runs.study import run_study
+from hpobench.runs.study_file import read_study
 from tests import toy
 
 STUDY = """
@@ -166,3 +168,19 @@ def test_a_bad_study_is_refused_before_anything_runs(cli, tmp_path, text, cause)
     done = cli("study", "s.yaml")
     assert done.returncode == 2 and cause in done.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["s.yaml"]
+
+
+def test_slow_replays_go_seed_by_seed(monkeypatch, tmp_path):
+    monkeypatch.setattr("hpobench.runs.study._BATCH_S", 1e-9)
+    settings = {"task": "table", "task.path": "gpt-small", "budget.max_trials": 4}
+    (tmp_path / "s.yaml").write_text(json.dumps({"set": settings, "vary": {"method": ["random", "asha"]}}))
+
+    def interrupt(done, total):
+        if done == 4:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        run_study(
+            read_study(tmp_path / "s.yaml", {"seeds": 4, "jobs": 1, "out": tmp_path / "out"}), interrupt
+        )
+    assert [run.complete for run in hpobench.load_runs(tmp_path / "out")] == [True] * 4 + [False] * 4

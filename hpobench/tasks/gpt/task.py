@@ -13,6 +13,7 @@ from pydantic import (
 )
 
 from hpobench.core.budget import Budget
+from hpobench.core.collector import collector_paused
 from hpobench.core.errors import InputError
 from hpobench.core.plugins import checked
 from hpobench.core.space import Params
@@ -113,6 +114,7 @@ class GptTask(Task):
 
         return Trainer(self.corpus, self._fixed | params, seed, dataclasses.replace(self.settings, **changes))
 
+    @collector_paused()
     def warm_up(self) -> None:
         tiny = {"block_size": 2, "batch_size": 2, "n_layer": 1, "n_head": 1, "n_embd": 8}
         self.trainer(tiny, seed=0, eval_chars=64).advance(1)

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from hpobench.core import shipped
 from hpobench.core.errors import InputError, choices_hint
-from hpobench.core.shipped import TABLES
 from hpobench.core.space import Space
 from hpobench.tasks.table import layout
 from hpobench.tasks.table.curves import Curves
@@ -48,23 +48,19 @@ def open_table(path_or_name: str) -> Table:
     return _open(folder.resolve(), tuple((s.st_ino, s.st_size, s.st_ctime_ns) for s in found))
 
 
-def shipped_names() -> list[str]:
-    return sorted(path.parent.name for path in TABLES.glob(f"*/{layout.INDEX_FILE}"))
-
-
 def _find(path_or_name: str) -> Path:
     path = Path(path_or_name).expanduser()
     if layout.holds_table(path):
         return path
-    if path_or_name in (shipped := shipped_names()):
-        return TABLES / path_or_name
+    if path_or_name in (names := shipped.table_names()):
+        return shipped.TABLES / path_or_name
     if path.is_file():
         raise InputError(
             f"{path} is a file, and a table is a folder. Make one with "
             "`hpobench table import FILE space=FILE.yaml out=DIR`."
         )
     fault = f"has no {layout.INDEX_FILE} or {layout.LONG_FORM_FILE}" if path.is_dir() else "doesn't exist"
-    others = f", or one that ships. {choices_hint(path_or_name, shipped)}" if shipped else "."
+    others = f", or one that ships. {choices_hint(path_or_name, names)}" if names else "."
     raise InputError(f"There is no table at {path}, which {fault}. Give a table's folder{others}")
 
 

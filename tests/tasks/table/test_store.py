@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from hpobench.core.errors import InputError
-from hpobench.tasks.table import sheet_files, store
+from hpobench.tasks.table import sheet_files
 from hpobench.tasks.table.store import open_table
 from hpobench.tasks.table.task import TableTask
 from tests.tasks.table.helpers import SAMPLES, curves_of, write_table
@@ -55,7 +55,7 @@ def test_a_table_is_cached_until_it_changes(tmp_path):
 
 
 def test_a_shipped_table_is_found_by_name_unless_a_local_one_has_it(stored, tmp_path, monkeypatch, cli):
-    monkeypatch.setattr(store, "TABLES", tmp_path / "shipped")
+    monkeypatch.setattr("hpobench.core.shipped.TABLES", tmp_path / "shipped")
     shutil.copytree(stored, tmp_path / "shipped" / "sample")
     assert "3_945  2 rows, up to 2 results each, with costs, best loss -0.125" in cli("table", "list").stdout
     with pytest.raises(InputError, match="Did you mean sample"):
