@@ -15,7 +15,7 @@ from filelock import FileLock
 from hpobench.core.files import replacing
 
 # Raise this with any change that alters what training gives.
-_VERSION = 1
+_VERSION = 2
 
 
 def cache_folder() -> Path:

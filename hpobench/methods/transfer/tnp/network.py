@@ -18,6 +18,7 @@ _LIKENESS_WIDTH = 8
 _TRUST_WIDTH = 6
 # A logit this far below the highest counts for nothing, and one much further gives slow subnormal numbers.
 _FAINTEST = -40.0
+_LOG2_E = math.log2(math.e)
 
 
 class Past(NamedTuple):
@@ -104,11 +105,14 @@ class Network(nn.Module):
 
     def recall(self, encoded: Encoded, x: Tensor) -> Recalled:
         """`x` is F P D."""
-        logits = self._queries(x, self._embed(x)[0], 1) @ encoded.keys.mT
-        if self.attention == "additive":
-            logits = logits.sub_(logits.detach().amax(-1, keepdim=True)).clamp_(min=_FAINTEST).exp_()
-        by_task = logits.unflatten(-1, encoded.past.y.shape[1:]).transpose(2, 3)
-        return Recalled(by_task @ encoded.values if self.attention == "additive" else by_task, encoded)
+        queries, by_task = self._queries(x, self._embed(x)[0], 1), encoded.past.y.shape[1:]
+        # With the past's points as rows, splitting them by task copies nothing.
+        if self.attention != "additive":
+            return Recalled((encoded.keys @ queries.mT).unflatten(-2, by_task).mT, encoded)
+        # In base 2, where the exponential is cheapest.
+        logits = encoded.keys @ (_LOG2_E * queries.mT)
+        odds = logits.sub_(logits.detach().amax(-2, keepdim=True)).clamp_(min=_LOG2_E * _FAINTEST).exp2_()
+        return Recalled((encoded.values.mT @ odds.unflatten(-2, by_task)).mT, encoded)
 
     def nearby(self, encoded: Encoded, x: Tensor) -> Tensor:
         """For each point, the mean embedding of its nearest neighbours in each past task: F P M *."""
