@@ -12,7 +12,7 @@ import numpy as np
 from hpobench.core.errors import InputError
 from hpobench.core.wording import counted
 from hpobench.meta.arff_files import is_arff, read_arff
-from hpobench.meta.protocol import category_codes, labelled_rows
+from hpobench.meta.protocol import category_codes, labelled_rows, with_plain_spaces
 from hpobench.meta.stored import Reading
 from hpobench.tasks.table.numerals import Mark
 from hpobench.tasks.table.sheet import Sheet
@@ -195,7 +195,7 @@ def _check_spellings(sheet: Sheet, kinds: str, target_column: int, as_spelt: set
         (codes, texts), header, firsts = sheet.texts(column), sheet.headers[column], dict[str, int]()
         for code, text in enumerate(texts):
             first = firsts.setdefault(_loosely(text), code)
-            if texts[first] != text:
+            if with_plain_spaces(texts[first]) != with_plain_spaces(text):
                 fault = f"{header} has both {texts[first]!r} and {text!r}"
                 if column == target_column:
                     rows = [int((codes == spelling).argmax()) for spelling in (first, code)]

@@ -19,8 +19,13 @@ class Steps(NamedTuple):
     model: Any
 
 
+def with_plain_spaces(text: str) -> str:
+    return text.replace("\xa0", " ")
+
+
 def category_codes(texts: Sequence[str]) -> np.ndarray:
     """Each text's place in natural order, or NaN for ''. Encoders learn their categories later."""
+    texts = list(map(with_plain_spaces, texts))
     ordered = sorted(set(texts) - {""}, key=lambda t: (len(t), t) if t.isdigit() else (np.inf, t))
     places = {text: place for place, text in enumerate(ordered)}
     return np.array([places.get(text, np.nan) for text in texts], float)

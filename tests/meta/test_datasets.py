@@ -97,6 +97,18 @@ def test_a_class_spelt_in_two_ways_is_refused_and_a_category_noted(tmp_path):
     assert data.notes == ["x has both 'red' and 'Red', which are read as two categories."]
 
 
+@pytest.mark.parametrize("form", ["({})", "{}-"])
+def test_negative_numbers_as_accounts_write_them(form, tmp_path):
+    rows = [[form.format("1.250"), "a"], [form.format("0.5"), "b"], ["2", "b"]] * 10
+    assert loaded(tmp_path, ["x", "y"], rows).features[:3, 0].tolist() == [-1.25, -0.5, 2]
+
+
+def test_a_space_that_does_not_break_makes_no_new_category(tmp_path):
+    data = loaded(tmp_path, ["x", "y"], [["New York", "a b"], ["New\xa0York", "a\xa0b"], ["Oslo", "c"]] * 10)
+    assert data.features[:3, 0].tolist() == data.target[:3].tolist() == [0, 0, 1]
+    assert not data.notes
+
+
 def test_a_row_of_totals_is_refused(tmp_path):
     rows = [["ab"[number % 2], number / 2] for number in range(30)]
     with pytest.raises(InputError, match="row 32: its y is the total"):

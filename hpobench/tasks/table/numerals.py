@@ -19,7 +19,8 @@ ABSENT = frozenset(
 )
 
 _BARE = r"^[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?$"
-_EITHER = r"^[+\-\x{2212}]?[1-9]\d{0,2}[.,]\d{3}\s*%?$"
+_GROUP_OR_FRACTION = r"[1-9]\d{0,2}[.,]\d{3}\s*%?"
+_EITHER = rf"^([+\-\x{{2212}}]?{_GROUP_OR_FRACTION}|\({_GROUP_OR_FRACTION}\)|{_GROUP_OR_FRACTION}-)$"
 _INFINITY = re.compile(r"([+-]?)(inf|infinity|\u221e)")
 
 
@@ -65,7 +66,8 @@ class Numerals:
 
 def read_number(text: str, mark: str) -> float | None:
     """None if the text is no number under this decimal mark."""
-    text = text.lower().replace("\u2212", "-")
+    # Accounts write -12 as (12) or 12-.
+    text = re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", text.lower().replace("\u2212", "-"))
     if text in ABSENT:
         return math.nan
     if infinity := _INFINITY.fullmatch(text):
