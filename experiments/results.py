@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from experiments.claims import CLAIMS, COMPARISONS, SENSITIVITY, Claim
 from experiments.page import Page, not_run, study_figure, table
+from hpobench.analysis.figures.methods import thirds_figure, trials_figure
+from hpobench.analysis.figures.style import styles_for
 from hpobench.analysis.findings import Findings
 from hpobench.analysis.table import Cell, markdown_text
 from hpobench.analysis.tables import loss_table, rank_table
@@ -16,6 +19,7 @@ from hpobench.core.wording import counted, listed
 STUDIES = (*COMPARISONS, *SENSITIVITY, "live", "paper")
 # The trainings that give a study its reference line.
 _REFERENCES = {"main": ["default"], "paper": ["paper-default"]}
+_SPACES = ("small", "large")
 # Their numbers are in the page, and their figures in `hpobench report`.
 _NOT_DRAWN = [name for name in SENSITIVITY if name.endswith("-lcbench")]
 
@@ -61,7 +65,9 @@ def blocks(page: Page) -> dict[str, str]:
             parts += _clocks(study)
         elif not name.startswith("sensitivity"):
             parts += [_comparison(found) for found in study.findings]
-        made[name] = "\n".join(parts) if study.findings else not_run(name)
+        if name in _REFERENCES:
+            parts += _other_measures(page, study)
+        made[name] = "\n".join(filter(None, parts)) if study.findings else not_run(name)
     return made
 
 
@@ -98,6 +104,24 @@ def _comparison(found: Findings) -> str:
     return (
         f"{markdown_text(f'{comparison.title}: {comparison.scale}. {shown.caption}')}\n\n{shown.markdown()}"
     )
+
+
+def _other_measures(page: Page, study: StudyResults) -> list[str]:
+    """The paper's figures of the spread at each third, and of trials and their steps."""
+    parts = []
+    by_space = {found.comparison.first_run.config["space_name"]: found for found in study.findings}
+    for space in _SPACES:
+        for measure in "thirds", "trials":
+            draw = partial(_measure_figure, measure, by_space[space]) if space in by_space else None
+            parts.append(page.figure(f"{study.name}-{space}-{measure}", draw))
+    return parts
+
+
+def _measure_figure(measure: str, found: Findings) -> Figure:
+    comparison, styles = found.comparison, styles_for(found.comparison.methods)
+    figure = thirds_figure(found, styles) if measure == "thirds" else trials_figure(comparison, styles)
+    figure.suptitle(f"{comparison.subject}, {comparison.seeds}", x=0.01, ha="left")
+    return figure
 
 
 def _clocks(study: StudyResults) -> list[str]:

@@ -1,4 +1,4 @@
-# thaw and its rivals with real training, under the conditions of main.yaml: about 18 core-hours.
+# thaw and its rivals with real training, under the conditions of main.yaml: about 16 core-hours.
 set: {backend: sim, task: shakespeare, task.device: cpu, budget: laptop, budget.workers: 4, cost: cpu_fp32}
 vary:
   space: [large, small]
