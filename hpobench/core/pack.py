@@ -17,6 +17,8 @@ TEXT_FILES = (schema.RUN_FILE, schema.TRIALS_FILE, schema.LINEAGE_FILE, schema.S
 _METADATA_KEY = b"hpobench"
 # One page for each column, so that a curve which many runs replayed is stored once.
 _PAGE_LIMIT = 1 << 30
+# Level 15 saves 8%, but takes ten times as long, and its time grows faster than the page.
+_LEVEL = 9
 
 
 def write_pack(path: Path, runs: Mapping[str, tuple[pa.Table, Mapping[str, bytes | None]]]) -> None:
@@ -41,7 +43,7 @@ def write_pack(path: Path, runs: Mapping[str, tuple[pa.Table, Mapping[str, bytes
             table,
             scratch,
             compression="zstd",
-            compression_level=15,
+            compression_level=_LEVEL,
             use_dictionary=False,
             write_statistics=False,
             data_page_size=_PAGE_LIMIT,
