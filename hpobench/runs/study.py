@@ -117,6 +117,8 @@ class _ReplayBatches(Iterator[list[StudyRun]]):
         self._seconds: dict[str, float] = {}
 
     def __next__(self) -> list[StudyRun]:
+        if not self.left:
+            raise StopIteration
         first = next(iter(self.left.values()))
         seeds = self._seeds_of[id(first.plan.config)]
         size = int(_BATCH_S / self._seconds.get(self._method_of[first.name], _BATCH_S))
