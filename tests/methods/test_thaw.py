@@ -10,7 +10,7 @@ from hpobench.methods.thaw.cost_model import CostModel
 from hpobench.methods.thaw.curve_model import Belief, CurveModel, Places
 from hpobench.methods.thaw.curves import Curves, normal_scores, rungs_for
 from hpobench.methods.thaw.worth import expected_improvement, improvement_per_second
-from tests.methods.toy import PLAIN, Toy, cube, history_for, search
+from tests.methods.toy import PLAIN, Toy, bowl, cube, history_for, search
 
 
 def places(points, trials):
@@ -76,6 +76,19 @@ def test_of_two_equally_good_regions_it_searches_the_cheaper():
         return np.mean([run.trials.query("origin == 'model'").x1.mean() for run in runs])
 
     assert picks() < 0.25 < picks(weigh_cost=False)
+
+
+class SizePaysLate(Toy):
+    def start(self, params, seed, budget):
+        curve = super().start(params, seed, budget)
+        curve.head_start = lambda step: 0.1 / step - 0.3 * params["x0"] * (step / budget.max_steps) ** 2
+        return curve
+
+
+def test_it_finds_a_costly_model_whose_worth_no_probe_shows():
+    task = SizePaysLate(cube(5), lambda p: bowl(p[1:]), cost=lambda p: 100 ** p[0])
+    runs = (search("thaw", task, trials=60, steps=16, seed=seed) for seed in range(7))
+    assert sum(run.record["best"]["params"]["x0"] > 0.8 for run in runs) >= 3
 
 
 def test_no_more_trials_are_paused_than_allowed():

@@ -21,3 +21,7 @@ class CostModel:
 
     def seconds(self, points: np.ndarray) -> np.ndarray:
         return np.exp(self._slopes[0] + points @ self._slopes[1:])
+
+    def sizes(self, points: np.ndarray) -> np.ndarray:
+        """The log of each cost over that of the middle of the space."""
+        return (points - 0.5) @ self._slopes[1:]
