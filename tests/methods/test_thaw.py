@@ -63,10 +63,21 @@ def test_a_probe_that_reveals_the_end_is_worth_more_than_one_that_does_not():
 
 
 def test_costs_are_a_product_of_factors():
-    model, points = CostModel(2), np.random.default_rng(0).random((40, 2))
+    model, points = CostModel(2, 10), np.random.default_rng(0).random((40, 2))
     for point in points:
         model.add(point, 3 * 16 ** point[0])
     assert model.seconds(np.array([[0, 0.5], [1, 0.5]])) == pytest.approx([3, 48], rel=0.05)
+
+
+def test_cost_counts_in_full_at_first_and_less_as_time_is_spent():
+    model, ends = CostModel(1, 10), places([[0.0], [1.0]], [0, 1])
+    for point, seconds in zip(ends.points, (0.25, 4), strict=True):
+        model.add(point, seconds)
+    model.spend(25)
+    assert model.prices(np.array([16])) == 16 and not model.with_trend(ends).expected.any()
+    model.spend(1000)
+    cheap, costly = model.with_trend(ends).expected
+    assert 1 < model.prices(np.array([16])) < 4 and cheap < 0 < costly
 
 
 def test_of_two_equally_good_regions_it_searches_the_cheaper():
@@ -85,10 +96,11 @@ class SizePaysLate(Toy):
         return curve
 
 
-def test_it_finds_a_costly_model_whose_worth_no_probe_shows():
+def test_it_moves_on_to_costly_models_whose_worth_no_probe_shows():
     task = SizePaysLate(cube(5), lambda p: bowl(p[1:]), cost=lambda p: 100 ** p[0])
-    runs = (search("thaw", task, trials=60, steps=16, seed=seed) for seed in range(7))
-    assert sum(run.record["best"]["params"]["x0"] > 0.8 for run in runs) >= 3
+    runs = (search("thaw", task, trials=None, time_s=1000, steps=16, seed=seed) for seed in range(2))
+    # A search that stays frugal ends near 0.55.
+    assert np.mean([run.record["best"]["params"]["x0"] for run in runs]) > 0.65
 
 
 def test_no_more_trials_are_paused_than_allowed():

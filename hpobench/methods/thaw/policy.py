@@ -22,11 +22,6 @@ _REFIT_GROWTH = 1.25
 _SHORTLIST = 32
 _LEADERS = 4
 _PROBE_PENALTY = 8
-# At full price the cheapest corner wins every decision, and the search climbs out of it step by step.
-_PRICE_EXPONENT = 0.5
-# The score that a configuration e times as costly is expected to add, and how freely results may revise it.
-_GAIN_OF_SIZE = 0.3
-_DOUBT_OF_SIZE = 0.7
 _CHANCE_BESIDE_A_BLOW_UP = 1e-3
 # When no new trial can start, a paused one must be expected to gain this many standard scores.
 _WORTH_FINISHING = 0.01
@@ -73,7 +68,8 @@ class Policy:
         no_places = self._experience.places(np.empty((0, len(self._space.axes))))
         self.curves = Curves(context.max_evaluations, no_places)
         columns = no_places.points.shape[1]
-        self._model, self._costs = CurveModel(columns, self.curves.rungs), CostModel(columns)
+        self._model = CurveModel(columns, self.curves.rungs)
+        self._costs = CostModel(columns, context.max_evaluations)
         self._pool = CandidatePool(context, use_rows)
         self._tried: set[frozenset] = set()
         self._refit_at = 8.0
@@ -88,11 +84,15 @@ class Policy:
         return self.curves.begin(unit, self._experience.places(unit[None]))
 
     def pass_rung(self, course: Course, loss: float) -> None:
-        self._training += self._started_at[course.level + 1] - self._started_at[course.level]
+        evaluations = self._started_at[course.level + 1] - self._started_at[course.level]
+        self._training += evaluations
         if not course.level:
-            self._probing += self._started_at[1]
-            if math.isfinite(course.seconds_an_evaluation):
-                self._costs.add(self.curves.places.points[course.number], course.seconds_an_evaluation)
+            self._probing += evaluations
+        if math.isfinite(seconds := course.seconds_an_evaluation):
+            if not course.level:
+                self._costs.add(self.curves.places.points[course.number], seconds)
+            if self._weigh_cost:
+                self._costs.spend(evaluations * seconds)
         self.curves.pass_rung(course, loss)
 
     def choose(
@@ -141,9 +141,9 @@ class Policy:
         trials, levels, scores = curves.thinned(_MOST_RESULTS, alive)
         if len(curves.losses) >= self._refit_at:
             self._refit_at = _REFIT_GROWTH * len(curves.losses)
-            self._model.fit(self._sized(curves.places.take(trials)), levels, scores)
+            self._model.fit(self._costs.with_trend(curves.places.take(trials)), levels, scores)
         on_the_way = np.array([(course.number, course.level) for course in running], int).reshape(-1, 2)
-        places = self._sized(curves.places.take(np.append(trials, on_the_way[:, 0])))
+        places = self._costs.with_trend(curves.places.take(np.append(trials, on_the_way[:, 0])))
         belief = Belief(self._model, places, np.append(levels, on_the_way[:, 1]), scores)
         return belief, scores.max()
 
@@ -198,18 +198,12 @@ class Policy:
         rungs, done, rows = self.curves.rungs, self._started_at[soon], np.arange(len(soon))
         late = np.searchsorted(rungs, done + left_s / seconds, "right") - 1
         # What can't even reach its next rung is chosen only if nothing can.
-        prices = (seconds**_PRICE_EXPONENT if self._weigh_cost else 1) * np.where(late < soon, 1e6, 1)
-        late, places = np.maximum(late, soon), self._sized(places)
+        prices = (self._costs.prices(seconds) if self._weigh_cost else 1) * np.where(late < soon, 1e6, 1)
+        late, places = np.maximum(late, soon), self._costs.with_trend(places)
         means, spreads = belief.means(places)
         leads = means[rows, soon] - best, means[rows, late] - best
         costs = (rungs[soon] - done) * prices, (rungs[late] - done) * prices
         return _Options(places, soon, late, *leads, *costs, spreads)
-
-    def _sized(self, places: Places) -> Places:
-        """With cost as a trend. A larger model seldom shows its worth in a probe, or near small ones."""
-        sizes = self._costs.sizes(places.points) * self._weigh_cost
-        features = np.column_stack([places.features, _DOUBT_OF_SIZE * sizes])
-        return places._replace(expected=places.expected + _GAIN_OF_SIZE * sizes, features=features)
 
     def _rates(self, belief: Belief, options: _Options) -> np.ndarray:
         return improvement_per_second(
