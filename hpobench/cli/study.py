@@ -80,6 +80,8 @@ def _print_dry_run(study: "Study") -> None:
     if training_s:
         more = f", and {counted(unknown, 'run')} of unknown cost" if unknown else ""
         print(f"Cost: up to {duration(training_s)} of one worker's core or GPU{more}")
+        if any("cost" in run.plan.config for run in pending):
+            print("That is by the virtual clock. A machine that is slower than its cost model takes longer.")
     if wall_s:
         print(f"Live runs go one after another: {duration(wall_s)} by the wall clock")
 

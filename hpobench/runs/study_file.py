@@ -82,16 +82,16 @@ def read_study(path: Path, given: Overrides, config_dirs: Sequence[Path] = ()) -
 def sweep_study(command: str, sweeps: dict[str, list[Any]], config_dirs: Sequence[Path]) -> Study:
     """`hpobench run -m`: the keys with several values are varied."""
     sweeps = dict(sweeps)
-    out, seeds = sweeps.pop("out", [None])[0], sweeps.pop("seed", [0])
+    out, jobs, seeds = sweeps.pop("out", [None])[0], sweeps.pop("jobs", [None])[0], sweeps.pop("seed", [0])
     varied = {key: values for key, values in sweeps.items() if len(values) > 1 or values == ["all"]}
     fixed = {key: values[0] for key, values in sweeps.items() if key not in varied}
     axes = [_axis(key, "all" if values == ["all"] else values, Path()) for key, values in varied.items()]
     with validating(""):
-        _StudyFile(seeds=seeds)
+        jobs = _StudyFile(seeds=seeds, jobs=jobs).jobs
     # Named by its contents, so that the same command continues it.
     identity = hashlib.sha256(repr((command, sorted(sweeps.items()))).encode()).hexdigest()[:8]
     folder = Path(out).expanduser() if out else DEFAULT_PARENT / f"sweep-{identity}"
-    return Study(_cells(fixed, axes, len(seeds)), _distinct(seeds), folder, config_dirs, command=command)
+    return Study(_cells(fixed, axes, len(seeds)), _distinct(seeds), folder, config_dirs, jobs, command=command)
 
 
 def _axis(key: str, values: Any, folder: Path) -> list[Cell]:

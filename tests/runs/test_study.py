@@ -128,11 +128,13 @@ def test_a_dry_run_prints_the_cost_and_writes_nothing(cli, tmp_path):
     printed = cli("study", "s.yaml", "--dry-run").stdout
     assert "space=large, params.eps=1e-08: 10 of 10 seeds to run, 5.3 h of training each" in printed
     assert "80.0 h of one worker" in printed and "20.0 h by the wall clock" in printed
+    assert "virtual clock" not in printed
+    assert "virtual clock" in cli("study", "s.yaml", "backend=sim", "budget=laptop", "--dry-run").stdout
     assert [path.name for path in tmp_path.iterdir()] == ["s.yaml"]
 
 
 def test_multirun_is_a_study(cli, tmp_path):
-    words = [*toy.words(max_trials=3, max_steps=3), "backend=sim", "out=a,b"]
+    words = [*toy.words(max_trials=3, max_steps=3), "backend=sim", "out=a,b", "jobs=1"]
     assert (
         cli("run", "-m", "method=asha", "method.reduction_factor=2,4", "seed=range(0,3)", *words).returncode
         == 0
