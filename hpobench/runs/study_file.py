@@ -91,7 +91,9 @@ def sweep_study(command: str, sweeps: dict[str, list[Any]], config_dirs: Sequenc
     # Named by its contents, so that the same command continues it.
     identity = hashlib.sha256(repr((command, sorted(sweeps.items()))).encode()).hexdigest()[:8]
     folder = Path(out).expanduser() if out else DEFAULT_PARENT / f"sweep-{identity}"
-    return Study(_cells(fixed, axes, len(seeds)), _distinct(seeds), folder, config_dirs, jobs, command=command)
+    return Study(
+        _cells(fixed, axes, len(seeds)), _distinct(seeds), folder, config_dirs, jobs, command=command
+    )
 
 
 def _axis(key: str, values: Any, folder: Path) -> list[Cell]:

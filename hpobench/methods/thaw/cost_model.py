@@ -1,7 +1,7 @@
 """What an evaluation will cost, and how much that should count.
 
-Small models give the first good results soonest. But a larger one seldom shows its worth in a probe, and at full
-price the search would climb to it step by step. So it starts frugal, and grows bolder with the time spent.
+Small models give the first good results soonest. But a larger one seldom shows its worth in a probe, and
+at full price the search would climb to it step by step. So it starts frugal, and grows bolder as time goes.
 """
 
 import numpy as np
@@ -11,8 +11,8 @@ from hpobench.methods.thaw.curve_model import Places
 _RIDGE = 0.05
 # Boldness is 0 for the time of this many full trainings of a middling model, and then rises toward 1.
 _FRUGAL_TRAININGS = 3
-# At full boldness: what is taken off the exponent of a price, the score that a configuration e times as costly
-# is expected to add, and how freely results may revise that.
+# At full boldness: what is taken off the exponent of a price, the score that a configuration e times as
+# costly is expected to add, and how freely results may revise that.
 _DISCOUNT = 0.6
 _GAIN_OF_SIZE = 0.4
 _DOUBT_OF_SIZE = 1.0
