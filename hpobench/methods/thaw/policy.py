@@ -32,7 +32,7 @@ class Choice(NamedTuple):
 
     resume: Course | None = None
     params: Params | None = None
-    # The paused trials, from the most promising.
+    # The paused trials, from the most promising. One that is to resume leads, so that it is never pruned.
     ranking: Sequence[Course] = ()
 
 
@@ -122,7 +122,10 @@ class Policy:
             params, rate = self._best_new(belief, best, left_s)
             if rate >= rates.max(initial=0):
                 return Choice(params=params, ranking=ranking)
-        return Choice(resume=ranking[rates.argmax()], ranking=ranking) if rates.any() else None
+        if not rates.any():
+            return None
+        ranking.insert(0, ranking.pop(rates.argmax()))
+        return Choice(resume=ranking[0], ranking=ranking)
 
     def _from_experience(self) -> Params | None:
         """The best point for a random blend of the earlier tasks."""

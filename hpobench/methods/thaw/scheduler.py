@@ -112,8 +112,7 @@ class Thaw(FIFOScheduler):
             return self.CONTINUE
         # A fork that is waiting takes this worker.
         self._choice = None if self._next_fork and may_start else choice
-        ranking = sorted(choice.ranking, key=lambda other: other is not choice.resume) if choice else []
-        hopeless = ranking[self._most_paused :]
+        hopeless = choice.ranking[self._most_paused :] if choice else ()
         self._prune(tune_controller, [other for other in hopeless if other is not course])
         return self.STOP if course in hopeless else self.PAUSE
 
