@@ -207,8 +207,6 @@ def test_learns_to_avoid_a_blown_up_region(method, blown_up):
     # Random search would have 0.6. The transfer loop's plain EI explores anew once it has pinned the optimum.
     late, whole = (picks.x0.tail(30) > 0.4).mean(), (picks.x0 > 0.4).mean()
     assert late < 0.3 or (method in LIGHT and whole < 0.4)
-    if method == "bohamiann":
-        pytest.xfail("its network smooths the cliff over, and keeps to the far wall")
     # A tenth of the safe region lies this low.
     low = [bowl(point) < 0.013 for point in picks[["x0", "x1"]].to_numpy()]
     assert max(np.mean(low[-30:]), np.mean(low)) > 0.2

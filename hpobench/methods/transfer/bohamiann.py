@@ -12,6 +12,8 @@ from hpobench.methods.transfer.tanh_network import TanhNetwork
 _BATCH, _FRICTION = 20, 0.05
 # The mean and deviation of the prior on the log of the noise's variance.
 _LOG_NOISE, _LOG_NOISE_SPREAD = math.log(0.01), 1.5
+# At 1 the units stay nearly linear, and the network smooths over a cliff in the loss.
+_HIDDEN_SPREAD = 3
 # A chain that goes on from the last one's end gets this share of the burn-in.
 _WARM_SHARE = 0.2
 
@@ -29,7 +31,8 @@ class Bohamiann(Surrogate):
     ) -> None:
         self._network, self._refits, self._random = TanhNetwork(columns, random), Refits(refit_growth), random
         self._step_size, self._burn_in, self._count, self._spacing = step_size, burn_in, samples, spacing
-        self._precisions = np.append(self._network.precisions, np.float32(_LOG_NOISE_SPREAD**-2))
+        of_weights = self._network.prior_precisions(_HIDDEN_SPREAD)
+        self._precisions = np.append(of_weights, np.float32(_LOG_NOISE_SPREAD**-2))
         # Each has the weights, and then the log of the noise's variance.
         self._samples: list[np.ndarray] = []
 
@@ -80,10 +83,7 @@ class Bohamiann(Surrogate):
                 self._samples.append(state.copy())
 
     def _gradient(self, state: np.ndarray, inputs: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
-        """Of the negative log posterior, with the batch standing for all `count` results.
-
-        The weights' prior is the distribution that they start from.
-        """
+        """Of the negative log posterior, with the batch standing for all `count` results."""
         self._network.weights[:] = state[:-1]
         log_noise, gradient = min(max(float(state[-1]), -9.0), 3.0), state * self._precisions
 

@@ -17,11 +17,16 @@ class TanhNetwork:
         self.weights = np.zeros(sum((inputs + 1) * outputs for inputs, outputs in self._shapes), np.float32)
         self._gradient = np.zeros_like(self.weights)
         self._layers, self._slopes = self._as_layers(self.weights), self._as_layers(self._gradient)
-        # Of the normal distribution that each weight starts from. A bias starts at 0, and has 1 here.
-        self.precisions = np.ones_like(self.weights)
-        for (matrix, _), (precisions, _) in zip(self._layers, self._as_layers(self.precisions), strict=True):
+        for matrix, _ in self._layers:
             matrix[:] = random.standard_normal(matrix.shape) / math.sqrt(len(matrix))
-            precisions[:] = len(matrix)
+
+    def prior_precisions(self, hidden_spread: float) -> np.ndarray:
+        """Weights vary as at the start, and biases by 1; in hidden layers, `hidden_spread` times as much."""
+        precisions = np.ones_like(self.weights)
+        for matrix, _ in self._as_layers(precisions):
+            matrix[:] = len(matrix)
+        precisions[: -(UNITS + 1)] /= hidden_spread**2
+        return precisions
 
     @staticmethod
     def inputs(points: np.ndarray) -> np.ndarray:
