@@ -17,6 +17,10 @@ from hpobench.tasks.table.sheet_files import read_parquet_column, read_parquet_r
 
 MAX_TASKS = 100_000
 MAX_STEP = 2**53
+_REMEDIES = {
+    "task": "Add a column named task, with the same name in every row if there is only one.",
+    "loss": "To import another column as the loss, add metric=COLUMN, and mode=max if higher is better.",
+}
 
 
 class LongForm:
@@ -24,7 +28,7 @@ class LongForm:
 
     def __init__(self, sheet: Sheet, space: Space, metric: str = "loss", maximise: bool = False) -> None:
         constants = [name for name in space.dimensions if name not in space.axes]
-        columns = sheet.locate(["task", *space.axes, metric], [*constants, "step", "cost_s"])
+        columns = sheet.locate(["task", *space.axes, metric], [*constants, "step", "cost_s"], _REMEDIES)
         self.ignored = [h for column, h in enumerate(sheet.headers) if h and column not in columns.values()]
         self._sheet, self._space = sheet, space
         self._rows_of = _rows_by_task(sheet, columns["task"])

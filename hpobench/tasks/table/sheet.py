@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, NoReturn
 
 import numpy as np
@@ -45,7 +45,10 @@ class Sheet:
     def __len__(self) -> int:
         return self._table.num_rows
 
-    def locate(self, required: Sequence[str], optional: Sequence[str] = ()) -> dict[str, int]:
+    def locate(
+        self, required: Sequence[str], optional: Sequence[str] = (), remedies: Mapping[str, str] | None = None
+    ) -> dict[str, int]:
+        """`remedies` says what to do if a required column is missing."""
         names = [*required, *optional]
         found: dict[str, int] = {}
         for name in names:
@@ -59,9 +62,10 @@ class Sheet:
             if columns:
                 found[name] = columns[0]
         if missing := [name for name in required if name not in found]:
+            advice = "".join(f" {remedy}" for name, remedy in (remedies or {}).items() if name in missing)
             raise InputError(
                 f"{self.source} has no column {', '.join(missing)}. "
-                f"Its columns are: {', '.join(filter(None, self.headers[:60]))}."
+                f"Its columns are: {', '.join(filter(None, self.headers[:60]))}.{advice}"
             )
         return found
 
