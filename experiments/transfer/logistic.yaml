@@ -11,5 +11,5 @@ set:
 vary:
   method: [random, gp, rgpe_taf, tnp]
   task.name: all
-seeds: 1
+seeds: 5
 out: results/studies/transfer-logistic
