@@ -11,5 +11,5 @@ set:
 vary:
   method: [random, gp, rgpe_taf, tnp]
   task.name: all
-seeds: 5
+seeds: 10
 out: results/studies/transfer-deepar
