@@ -11,5 +11,5 @@ set:
 vary:
   method: [gp_li, rgpe, rgpe_li, mtgp, efficient, smac, cnp, dngo, bohamiann]
   task.name: all
-seeds: 3
+seeds: 6
 out: results/studies/transfer-deepar-baselines
