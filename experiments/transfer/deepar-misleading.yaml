@@ -12,5 +12,5 @@ set:
 vary:
   method: [random, rgpe_taf, tnp]
   task.name: all
-seeds: 3
+seeds: 6
 out: results/studies/transfer-deepar-misleading
