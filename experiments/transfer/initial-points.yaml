@@ -17,5 +17,5 @@ vary:
      molecular-promotor-gene, page-blocks, plant-species-leaves-shape, robot-failure-lp5, spambase,
      statlog-vehicle-silhouettes, thyroid-sick-euthyroid, volcanoes-d1, wine, breast-cancer, soybean,
      analcatdata_dmft, irish]
-seeds: 1
+seeds: 4
 out: results/studies/transfer-initial-points
