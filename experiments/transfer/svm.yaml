@@ -11,5 +11,5 @@ set:
 vary:
   method: [random, gp, rgpe_taf, tnp]
   task.name: all
-seeds: 1
+seeds: 4
 out: results/studies/transfer-svm
