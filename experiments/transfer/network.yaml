@@ -17,5 +17,5 @@ vary:
   # Every fifth task.
   task.name:
     [abalone, bands, cod-rna, ecoli, kr-vs-k, monk-2, saheart, spambase, twonorm, winequality-red]
-seeds: 1
+seeds: 4
 out: results/studies/transfer-network
