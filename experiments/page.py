@@ -28,9 +28,9 @@ class Page:
     # Links start from here.
     folder: Path
 
-    def study(self, name: str, *references: str) -> Collection:
-        """`references` name the studies of single trainings that give it a reference line."""
-        folders = [self.results / "studies" / each for each in (name, *references)]
+    def study(self, name: str, *others: str) -> Collection:
+        """`others` name the studies that give it a reference line or rivals."""
+        folders = [self.results / "studies" / each for each in (name, *others)]
         if not (folders[0] / STUDY_FILE).exists():
             return Collection([], [])
         return collect([folder for folder in folders if (folder / STUDY_FILE).exists()])

@@ -11,13 +11,16 @@ from hpobench.analysis.table import Cell, markdown_text
 
 STUDIES = sorted(f"thaw-{path.stem}" for path in Path(__file__).parent.glob("*.yaml"))
 OURS = "thaw"
+# Studies whose runs serve as rivals, since they are too costly to repeat.
+_RIVALS = {"thaw-gpt": ["main"]}
 
 
 def blocks(page: Page) -> dict[str, str]:
     made = {}
     for name in STUDIES:
         # A study that has only begun may lack thaw, or anything to hold it against.
-        found = [c for c in page.study(name).comparisons if OURS in c.methods and len(c.methods) > 1]
+        comparisons = page.study(name, *_RIVALS.get(name, ())).comparisons
+        found = [c for c in comparisons if OURS in c.methods and len(c.methods) > 1]
         drawn = found and not name.endswith("ablations")
         figure = page.figure(name, partial(study_figure, name, found) if drawn else None)
         made[name] = "\n".join(filter(None, [figure, *map(_speed_ups, found)])) or not_run(name)
