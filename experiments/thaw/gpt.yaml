@@ -1,7 +1,7 @@
-# thaw with real training, under the conditions of main.yaml, whose methods are its rivals: about 2 core-hours.
+# thaw with real training, under the conditions of main.yaml, whose methods are its rivals: about 3 core-hours.
 set: {backend: sim, task: shakespeare, task.device: cpu, budget: laptop, budget.workers: 4, cost: cpu_fp32}
 vary:
   space: [large]
-  method: [thaw]
+  method: [thaw, {label: thaw without forks, name: thaw, fork_factor: null}]
 seeds: 10
 out: results/studies/thaw-gpt
