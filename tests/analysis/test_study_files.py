@@ -35,6 +35,12 @@ def test_each_study_plans(cli, request, tmp_path, name):
     assert not (tmp_path / "results").exists()
 
 
+@pytest.mark.parametrize("name", ["thaw/gpt", "thaw/full/gpt"])
+def test_thaw_trains_under_the_conditions_and_seeds_of_the_main_comparison(name):
+    ours, main = _read(name), _read("main")
+    assert (ours["set"], ours["seeds"]) == (main["set"], main["seeds"])
+
+
 @pytest.mark.parametrize("method", ["asha", "bayesopt", "bohb"])
 def test_a_methods_settings_are_the_same_on_every_table(method):
     on_gpt, on_lcbench = (
