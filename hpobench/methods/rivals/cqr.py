@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import sklearn
 from pydantic import PositiveInt
 
 from hpobench.core.extras import require_extra
@@ -55,7 +56,9 @@ class Cqr(LearningSearcher):
             curve[-1] = min(curve[-1], cap)
         # Between two fits it draws from the same candidates, and may repeat one.
         for _ in range(_MOST_ASKS):
-            units = self._library.suggest()
+            # A fit would check the same settings again for each of its 500 trees.
+            with sklearn.config_context(skip_parameter_validation=True):
+                units = self._library.suggest()
             params = self.space.clip({n: d.from_unit(float(units[n])) for n, d in self._dimensions.items()})
             if not self.was_tried(params):
                 return params
