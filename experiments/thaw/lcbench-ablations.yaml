@@ -7,5 +7,5 @@ vary:
     - {label: no limit on probes, name: thaw, probe_share: 1}
   task.name:
     [APSFailure, KDDCup09_appetency, albert, christine, credit-g, higgs, kc1, numerai28.6, sylvine]
-seeds: 3
+seeds: 10
 out: results/studies/thaw-lcbench-ablations
