@@ -12,7 +12,7 @@ from hpobench.analysis.table import Cell, markdown_text
 STUDIES = sorted(f"thaw-{path.stem}" for path in Path(__file__).parent.glob("*.yaml"))
 OURS = "thaw"
 # Studies whose runs serve as rivals, since they are too costly to repeat.
-_RIVALS = {"thaw-gpt": ["main"]}
+_RIVALS = {"thaw-gpt": ["main"], "thaw-gpt-small-space": ["main"]}
 
 
 def blocks(page: Page) -> dict[str, str]:
@@ -21,7 +21,7 @@ def blocks(page: Page) -> dict[str, str]:
         # A study that has only begun may lack thaw, or anything to hold it against.
         comparisons = page.study(name, *_RIVALS.get(name, ())).comparisons
         found = [c for c in comparisons if OURS in c.methods and len(c.methods) > 1]
-        drawn = found and not name.endswith("ablations")
+        drawn = found and not name.endswith(("ablations", "cqr"))
         figure = page.figure(name, partial(study_figure, name, found) if drawn else None)
         made[name] = "\n".join(filter(None, [figure, *map(_speed_ups, found)])) or not_run(name)
     return made

@@ -35,7 +35,7 @@ def test_each_study_plans(cli, request, tmp_path, name):
     assert not (tmp_path / "results").exists()
 
 
-@pytest.mark.parametrize("name", ["thaw/gpt", "thaw/full/gpt"])
+@pytest.mark.parametrize("name", ["thaw/gpt", "thaw/gpt-small-space", "thaw/full/gpt"])
 def test_thaw_trains_under_the_conditions_and_seeds_of_the_main_comparison(name):
     ours, main = _read(name), _read("main")
     assert (ours["set"], ours["seeds"]) == (main["set"], main["seeds"])
