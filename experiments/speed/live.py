@@ -22,7 +22,7 @@ from typing import Any
 
 from ray import cloudpickle
 
-from experiments.speed import first_step, sleeper
+from experiments.speed import sleeper
 from experiments.speed.processes import HPOBENCH
 from experiments.speed.stock_ray import stock_search
 
@@ -75,7 +75,7 @@ def start_up(folder: Path) -> None:
         commands = {"hpobench": [*ours, "budget.max_trials=2", f"out={folder}/{turn}"], "Ray Tune": bare}
         for name, command in commands.items():
             note, began = folder / f"{name}-{turn}", time.time()
-            environment = os.environ | {first_step.NOTE: str(note)}
+            environment = os.environ | {"HPOBENCH_FIRST_STEP": str(note)}
             subprocess.run(command, env=environment, capture_output=True, check=True)
             seconds[name].append(float(note.read_text().split()[0]) - began)
     for name, times in seconds.items():
