@@ -11,6 +11,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from typing import NamedTuple, NoReturn
@@ -33,6 +34,7 @@ from hpobench.runs.parallel import follow_parent
 _IDLE_SHARE = 0.05
 _LEAST_PATIENCE_S = 1.0
 _MOST_REASON_CHARACTERS = 160
+_LIMITS_MEMORY = sys.platform == "linux"
 
 
 class Limits(NamedTuple):
@@ -114,6 +116,7 @@ class Sandbox:
             cut_overhead()
             threadpool_limits(1)
             _reserve_buffers()
+            _inherited = _occupy_free_heap()
             while True:
                 sample, params, limits = connection.recv()
                 connection.send(_within(limits, self._measure(sample, params), connection.send))
@@ -142,32 +145,47 @@ def _reserve_buffers() -> None:
     blas.dgemm(1.0, square @ square.T, square @ (square + 1))
 
 
+def _occupy_free_heap() -> list[np.ndarray]:
+    """What the parent freed may still be mapped, and a pipeline could use it on top of its allowance."""
+    blocks = []
+    with suppress(MemoryError), _growing_at_most(0):
+        while _LIMITS_MEMORY:
+            blocks.append(np.empty(1 << 20, np.uint8))
+    return blocks
+
+
+@contextmanager
+def _growing_at_most(megabytes: int) -> Iterator[None]:
+    soft, hard = resource.getrlimit(resource.RLIMIT_AS)
+    if _LIMITS_MEMORY:
+        allowed = psutil.Process().memory_info().vms + (megabytes << 20)
+        unlimited = soft == resource.RLIM_INFINITY
+        resource.setrlimit(resource.RLIMIT_AS, (allowed if unlimited else min(allowed, soft), hard))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, (soft, hard))
+
+
 def _within(limits: Limits, rounds: Iterator[Round], report: Callable[[Round], None]) -> Outcome:
     times_s: list[float] = []
     failure = None
-    memory = resource.getrlimit(resource.RLIMIT_AS)
-    if sys.platform == "linux":
-        allowed = psutil.Process().memory_info().vms + (limits.memory_mb << 20)
-        unlimited = memory[0] == resource.RLIM_INFINITY
-        resource.setrlimit(resource.RLIMIT_AS, (allowed if unlimited else min(allowed, memory[0]), memory[1]))
     began = time.thread_time()
     signal.setitimer(signal.ITIMER_PROF, limits.time_s)
     try:
-        for result in rounds:
-            report(result)
-            times_s.append(time.thread_time() - began - sum(times_s))
-            # Later rounds have more rows, so they are rarely quicker than the quickest of the last two.
-            if (
-                len(times_s) > 1
-                and sum(times_s) + (ROUNDS - len(times_s)) * min(times_s[-2:]) > limits.time_s
-            ):
-                failure = f"time: it was on course to pass the limit of {limits.time_s:g} s"
-                break
+        with _growing_at_most(limits.memory_mb):
+            for result in rounds:
+                report(result)
+                times_s.append(time.thread_time() - began - sum(times_s))
+                # Later rounds have more rows, so they are rarely quicker than the quickest of the last two.
+                remaining_s = (ROUNDS - len(times_s)) * min(times_s[-2:])
+                if len(times_s) > 1 and sum(times_s) + remaining_s > limits.time_s:
+                    failure = f"time: it was on course to pass the limit of {limits.time_s:g} s"
+                    break
     except Exception as error:
         failure = _describe_error(error, limits)
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
-        resource.setrlimit(resource.RLIMIT_AS, memory)
     if len(times_s) == ROUNDS:
         return Outcome([])
     return Outcome([], failure, time.thread_time() - began - sum(times_s))

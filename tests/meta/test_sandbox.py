@@ -11,6 +11,7 @@ from hpobench.meta.rounds import Round
 from hpobench.meta.sandbox import Limits, Sandbox
 
 LIMITS = Limits(time_s=0.3, memory_mb=100)
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
 
 
 def spin(seconds):
@@ -55,10 +56,7 @@ def sandbox():
         ("sleep", "hang: it waited without using the CPU"),
         ("segfault", "crash: its process ended by signal 11"),
         ("exit", "crash: its process ended with exit code 3"),
-        pytest.param(
-            *("memory", "memory: it needed more than the limit of 100 MB"),
-            marks=pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit"),
-        ),
+        pytest.param("memory", "memory: it needed more than the limit of 100 MB", marks=on_linux),
         ("raise", "error: ValueError: invalid literal"),
     ],
 )
@@ -68,6 +66,14 @@ def test_a_fault_keeps_the_earlier_rounds_and_costs_only_itself(sandbox, fault, 
     assert outcome.failure.startswith(reason)
     after = sandbox.run(None, "none", LIMITS)
     assert (len(after.rounds), after.failure) == (10, None)
+
+
+@on_linux
+def test_memory_that_the_parent_freed_does_not_add_to_the_allowance(sandbox):
+    # Small blocks come from the heap, which cannot shrink past the last of them.
+    blocks = [np.empty(64 << 10, np.uint8) for _ in range(8000)]
+    del blocks[:-1]
+    assert sandbox.run(None, "memory", LIMITS).failure.startswith("memory")
 
 
 def test_the_limit_is_on_cpu_time_and_not_on_the_wall_clock(sandbox):
