@@ -121,6 +121,9 @@ def syne_tune_rate(curves: Curves, sleep_s: float, by_number: bool, seeds: int) 
 
 def versus(table: dict[str, Any], options: argparse.Namespace) -> None:
     curves = open_table(options.table).curves(options.task)
+    # Syne Tune's tables are rectangular, so it goes without the curves that end early.
+    length = np.diff(curves.bounds).max()
+    curves = Curves.from_rows(curves.space, [row for row in curves.rows() if len(row.steps) == length])
     logging.getLogger("syne_tune").setLevel(logging.ERROR)
     ours, theirs = [], {setting: [] for setting in itertools.product(SLEEP_TIMES, (False, True))}
     with tempfile.TemporaryDirectory() as folder:
@@ -193,7 +196,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("table", help="one whose curves all have the same steps")
+    parser.add_argument("table")
     parser.add_argument("--task")
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--seeds", type=int, default=1000)
