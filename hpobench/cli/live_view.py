@@ -54,7 +54,7 @@ def _status(account: Account) -> str:
     ]
     if account.plan.method:
         limit = f" of {budget.max_trials}" if budget.max_trials else ""
-        parts.append(f"{len(ledger.trials)}{limit} trials, {len(account.running())} running")
+        parts.append(f"{len(ledger.started())}{limit} trials, {len(account.running())} running")
     else:
         parts.append(f"step {ledger.trials[0].step} of {budget.max_steps}")
     parts.append(f"best loss {ledger.best_loss:.4f}" if math.isfinite(ledger.best_loss) else "no result yet")

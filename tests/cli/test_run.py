@@ -1,5 +1,6 @@
 import http.server
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -54,6 +55,8 @@ def test_the_main_job_from_start_to_finish(command, tmp_path, proxy):
     assert record["complete"] and record["actions"]["pruned"] == (trials["status"] == "pruned").sum() > 0
     assert record["precision"] in ("bf16", "fp32") and len(record["data_sha256"]) == 64
     assert "s left" in done.stdout and "\x1b" not in done.stdout and str(out.name) in done.stdout
+    # A trial that is still waiting for a worker isn't counted.
+    assert not re.search(r"\| (\d+) trials, (?!\1 )\d+ running \| no result yet", done.stdout)
 
     [repeat] = [line for line in done.stdout.splitlines() if "hpobench train" in line]
     assert command(*shlex.split(repeat)[1:], "out=again").returncode == 0
