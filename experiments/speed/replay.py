@@ -59,7 +59,7 @@ def study(settings: dict[str, Any], seeds: int) -> tuple[Cost, list[dict[str, An
 
 
 def syne_tune_rate(curves: Curves, sleep_s: float, by_number: bool, seeds: int) -> tuple[float, float]:
-    """Results a second and a run: ASHA on the same rows, workers and simulated time.
+    """Results a second and a run: ASHA on these rows, with our workers and budget in trainings.
 
     `by_number` gives it the row's number as its only hyperparameter, and so an array look-up.
     """
